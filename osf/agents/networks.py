@@ -1,0 +1,91 @@
+"""The networks that `osf-study train` builds, and the agent that wraps any torch network."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from osf.agents.card import Architecture
+from osf.protocols import AgentSpec, Observation, Values
+
+HIDDEN = 256
+
+
+@dataclass(frozen=True)
+class NetworkAgent:
+    spec: AgentSpec
+    torso: nn.Module
+    """From raw observations to the last hidden layer."""
+    head: nn.Module
+    device: str = "cpu"
+
+    def q_values(self, observations: Observation) -> Values:
+        with torch.inference_mode():
+            values: Values = self.head(self._hidden(observations)).cpu().numpy()
+        return values
+
+    def embed(self, observations: Observation) -> Values:
+        with torch.inference_mode():
+            return self._hidden(observations).cpu().numpy()
+
+    def _hidden(self, observations: Observation) -> Tensor:
+        batch = torch.tensor(observations, device=self.device)
+        if batch.ndim == 4:
+            batch = batch.contiguous(memory_format=torch.channels_last)
+        hidden: Tensor = self.torso(batch.float())
+        return hidden
+
+
+class Standardise(nn.Module):
+    def __init__(self, mean: Tensor, scale: Tensor) -> None:
+        super().__init__()
+        self.mean, self.scale = nn.Buffer(mean.float()), nn.Buffer(scale.float())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return (observations - self.mean) / self.scale
+
+
+class RamFeatures(Standardise):
+    """Chosen bytes, standardised; their change since the last step; optionally their bits."""
+
+    def __init__(self, mean: Tensor, scale: Tensor, addresses: Tensor, with_bits: bool) -> None:
+        super().__init__(mean, scale)
+        self.addresses = nn.Buffer(addresses.long())
+        bits = (torch.arange(256)[:, None] >> torch.arange(8) & 1) - 0.5
+        self.bits = nn.Buffer(bits, persistent=False)
+        self.with_bits = with_bits
+
+    def forward(self, observations: Tensor) -> Tensor:
+        before, now = observations.index_select(2, self.addresses).unbind(1)
+        features = [super().forward(now).clamp(-5, 5), ((now - before) / 6).clamp(-2, 2)]
+        if self.with_bits:
+            features.append(nn.functional.embedding(now.long(), self.bits).flatten(1))
+        return torch.cat(features, dim=1)
+
+
+def build_torso(architecture: Architecture, inputs: dict[str, Tensor]) -> nn.Sequential:
+    """`inputs` holds `mean` and `scale`, and for RAM the `addresses` to read."""
+    mean, scale = inputs["mean"], inputs["scale"]
+    if architecture == "pixels":
+        return nn.Sequential(
+            Standardise(mean, scale),
+            *(nn.Conv2d(4, 16, 8, stride=4), nn.ReLU()),
+            *(nn.Conv2d(16, 32, 4, stride=2), nn.ReLU()),
+            *(nn.Conv2d(32, 32, 3), nn.ReLU()),
+            nn.Flatten(),
+            *_dense(32 * 7 * 7),
+        )
+    if architecture == "vector":
+        return nn.Sequential(
+            Standardise(mean, scale), nn.Flatten(), *_dense(mean.numel()), *_dense(HIDDEN)
+        )
+    with_bits = architecture == "ram-bits"
+    return nn.Sequential(
+        RamFeatures(mean, scale, inputs["addresses"], with_bits),
+        *_dense(len(mean) * (10 if with_bits else 2)),
+        *_dense(HIDDEN),
+    )
+
+
+def _dense(inputs: int) -> list[nn.Module]:
+    return [nn.Linear(inputs, HIDDEN), nn.LayerNorm(HIDDEN), nn.ReLU()]

@@ -1,0 +1,70 @@
+"""What to train with: the settings for an environment, and its input statistics."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from osf.agents.card import Architecture
+from osf.errors import UserError
+from osf.protocols import AgentSpec
+from osf.simulators.factory import make_simulator
+from osf.simulators.ids import atari_roms, canonical_env
+
+CALIBRATION_STEPS = 5_000
+RANDOM_OPENING = 20
+
+
+@dataclass(frozen=True)
+class Recipe:
+    spec: AgentSpec
+    architecture: Architecture
+    steps: int
+    environments: int
+    dqn: dict[str, Any]
+    addresses: list[int] | None
+
+
+def recipe_for(env: str, pixels: bool) -> Recipe:
+    env = canonical_env(env)
+    atari = env in atari_roms()
+    if pixels and not atari:
+        raise UserError(f"Only Atari agents can learn from pixels, and {env} is no Atari game.")
+    book = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    kind = book["kinds"]["pixels" if pixels else "ram" if atari else "vector"]
+    game = book["games"].get(env, {})
+    spec = AgentSpec(
+        env,
+        "sb3" if pixels else "ram" if atari else "vector",
+        actions=game.get("actions"),
+        gamma=kind["dqn"]["gamma"],
+        skipped_frames=game.get("skipped_frames", 0),
+        random_opening=RANDOM_OPENING if atari else 0,
+    )
+    addresses = None if pixels else game.get("addresses")
+    architecture = "ram" if addresses else kind["architecture"]
+    return Recipe(spec, architecture, kind["steps"], kind["environments"], kind["dqn"], addresses)
+
+
+def input_statistics(recipe: Recipe, seed: int) -> dict[str, torch.Tensor]:
+    """The centre and scale of the network's input, from random play."""
+    simulator = make_simulator(recipe.spec)
+    chance = np.random.default_rng(seed)
+    seen = [simulator.reset(seed)]
+    for action in chance.integers(len(simulator.action_names), size=CALIBRATION_STEPS):
+        step = simulator.step(int(action))
+        seen.append(simulator.reset(seed + len(seen)) if step.game_over else step.observation)
+    observations = torch.from_numpy(np.stack(seen))
+    if recipe.architecture == "vector":
+        return {"mean": observations.mean(0), "scale": 3 * observations.std(0).clamp(min=1e-3)}
+    newest = observations[:, -1].float()
+    if recipe.architecture == "pixels":
+        # Without the background and ten times as bright, a small ball is learnt far sooner.
+        return {"mean": newest.mean(0), "scale": torch.tensor(25.5)}
+    varying = newest.std(0).nonzero().flatten()
+    addresses = torch.tensor(recipe.addresses) if recipe.addresses else varying
+    ram = newest[:, addresses]
+    return {"mean": ram.mean(0), "scale": ram.std(0).clamp(min=1), "addresses": addresses}

@@ -1,0 +1,17 @@
+"""The one error type for a user's mistake. Standard library only, so anything may import it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """A mistake that the user can mend. The message names the cause and the fix."""
+
+
+def suggest(typed: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or all of them when none is near."""
+    by_lower = {name.lower(): name for name in known}
+    nearest = get_close_matches(typed.lower(), by_lower, n=1)
+    if nearest:
+        return f"Did you mean '{by_lower[nearest[0]]}'?"
+    return f"Choose from: {', '.join(by_lower.values())}."

@@ -1,0 +1,69 @@
+"""What a person needs to know of a game: plain names for actions, its rules, what to mask."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from osf.errors import UserError
+
+Pixel = Annotated[int, Field(ge=0)]
+
+
+class ActionLabel(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    button: str = Field(min_length=1, description="As an answer to pick: 'Move up'.")
+    doing: str = Field(min_length=1, description="As it follows 'kept' in a caption: 'moving up'.")
+
+
+class Game(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    rules: str = Field("", description="A few plain sentences on the game, for participants.")
+    groups: dict[str, list[str]] = Field(
+        {}, description="Each answer's key, with the raw actions that look like it."
+    )
+    labels: dict[str, ActionLabel] = Field({}, description="The wording of each answer.")
+    mask: list[tuple[Pixel, Pixel, Pixel, Pixel]] | None = Field(
+        None, description="Boxes to hide, each [left, top, right, bottom] in the game's pixels."
+    )
+    persistence: int = Field(
+        2, ge=1, le=8, description="Frames blended into each picture, so that no sprite flickers."
+    )
+    enlarge: int = Field(2, ge=1, le=4, description="How many times larger clips are drawn.")
+
+    def answers_for(self, action_names: Sequence[str]) -> list[str]:
+        """The answer that each raw action counts as. Without groups, it is its own answer."""
+        if not self.groups:
+            return list(action_names)
+        answer_of = {name: key for key, names in self.groups.items() for name in names}
+        if len(answer_of) < sum(map(len, self.groups.values())):
+            raise UserError("stimuli.game_info.groups has an action in two groups. Keep it in one.")
+        if missing := [name for name in action_names if name not in answer_of]:
+            raise UserError(
+                f"The agent's actions {', '.join(missing)} are in no group. "
+                "Add them to stimuli.game_info.groups."
+            )
+        return [answer_of[name] for name in action_names]
+
+    def label(self, answer: str) -> ActionLabel:
+        return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")
+
+
+def describe_game(env: str, own: Game | None = None) -> Game:
+    """What we know of a game, by its canonical id, with a study's own settings on top."""
+    known = _known_games().get(env, Game())
+    if own is None:
+        return known
+    changes = {name: getattr(own, name) for name in own.model_fields_set}
+    return known.model_copy(update={**changes, "labels": known.labels | own.labels})
+
+
+@cache
+def _known_games() -> dict[str, Game]:
+    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return {env: Game(**table) for env, table in tables.items()}

@@ -1,0 +1,53 @@
+"""Runs several rollouts side by side, so that the network sees their states as one batch.
+
+A rollout is a generator. Where it needs Q-values it writes `q = yield observation`, and so it
+reads like a plain loop.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from osf.errors import UserError
+from osf.protocols import Agent, Observation, Values
+from osf.simulators.factory import borrowed_simulators
+
+Result = TypeVar("Result")
+Rollout = Generator[Observation, Values, Result]
+PIXEL_LANES = 8
+
+
+def lanes_for(agent: Agent) -> int:
+    """Batches pay for convolutions. For small networks, loading more ROMs costs more."""
+    return PIXEL_LANES if agent.spec.observation == "pixels" else 1
+
+
+def lockstep(
+    agent: Agent, jobs: Sequence[Callable[..., Rollout[Result]]], simulators_each: int = 1
+) -> list[Result]:
+    """Call each job with simulators of its own, and give the rollouts' results in order.
+
+    The batches depend on the jobs alone, so the same jobs give the same bits.
+    """
+    results: dict[int, Result] = {}
+    waiting = iter(enumerate(jobs))
+    lane_count = min(lanes_for(agent), len(jobs))
+
+    def lane(simulators: Sequence[object]) -> Rollout[None]:
+        for index, job in waiting:
+            results[index] = yield from job(*simulators)
+
+    with borrowed_simulators(agent.spec, lane_count * simulators_each) as simulators:
+        lanes = [lane(simulators[start::lane_count]) for start in range(lane_count)]
+        asking = {each: asked for each in lanes if (asked := next(each, None)) is not None}
+        while asking:
+            q_values = np.asarray(agent.q_values(np.stack(list(asking.values()))), np.float32)
+            if not np.isfinite(q_values).all():
+                raise UserError("The agent gave a Q-value that is NaN or infinite.")
+            for each, row in zip(list(asking), q_values, strict=True):
+                try:
+                    asking[each] = each.send(row)
+                except StopIteration:
+                    del asking[each]
+    return [results[index] for index in range(len(jobs))]

@@ -1,0 +1,1 @@
+"""Simulators with exact snapshots, built from an agent's spec."""

@@ -1,0 +1,88 @@
+"""Builds the simulator for a spec, and refuses one whose snapshots cannot be trusted."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from osf.errors import UserError
+from osf.protocols import AgentSpec, Simulator
+from osf.simulators.atari import AtariSimulator
+from osf.simulators.gymnasium import GymnasiumSimulator
+from osf.simulators.ids import atari_roms, canonical_env
+
+PROBE_STEPS = 40
+_idle: dict[AgentSpec, list[Simulator]] = {}
+_idle_lock = threading.Lock()
+
+
+def make_simulator(spec: AgentSpec) -> Simulator:
+    """A new simulator that gives the agent the observations and actions it was trained on."""
+    rom = atari_roms().get(canonical_env(spec.env))
+    if (rom is None) != (spec.preprocessing == "vector"):
+        needs = "'vector'" if rom is None else "'ram', 'sb3' or 'cleanrl'"
+        raise UserError(
+            f"The agent does not fit {spec.env}: it takes '{spec.preprocessing}' observations, "
+            f"and this environment gives {needs}."
+        )
+    simulator = GymnasiumSimulator(spec) if rom is None else AtariSimulator(spec, rom)
+    _check_replay(simulator, spec.env)
+    return simulator
+
+
+@contextmanager
+def borrowed_simulators(spec: AgentSpec, count: int) -> Iterator[list[Simulator]]:
+    """Simulators in no particular state. They are kept for reuse, as loading a ROM is slow."""
+    with _idle_lock:
+        idle = _idle.setdefault(spec, [])
+        lent = [idle.pop() for _ in range(min(count, len(idle)))]
+    lent += [make_simulator(spec) for _ in range(count - len(lent))]
+    yield lent
+    with _idle_lock:
+        idle.extend(lent)
+
+
+def is_stochastic(spec: AgentSpec) -> bool:
+    """Whether one state and one action sequence were seen to have different futures."""
+    if spec.sticky:
+        return True
+    with borrowed_simulators(spec, 1) as [simulator]:
+        simulator.reset(0)
+        start = simulator.snapshot()
+        futures = set()
+        for seed in range(8):
+            simulator.restore(start, seed)
+            futures.add(_probe(simulator, PROBE_STEPS))
+    return len(futures) > 1
+
+
+def _check_replay(simulator: Simulator, env: str) -> None:
+    refusal = f"{env} cannot be explained, because a copy of its state does not replay exactly"
+    for seed, lead_in in enumerate((0, 1, 5)):
+        simulator.reset(seed)
+        if not _probe(simulator, lead_in, must_last=True):
+            continue
+        try:
+            snapshot = simulator.snapshot()
+            expected = _probe(simulator, PROBE_STEPS)
+            simulator.restore(snapshot)
+            replayed = _probe(simulator, PROBE_STEPS)
+        except Exception as error:  # Someone else's environment can fail in any way.
+            raise UserError(f"{refusal} ({type(error).__name__}: {error}).") from error
+        if replayed != expected:
+            raise UserError(
+                f"{refusal}. It must keep all its state in attributes that copy.deepcopy "
+                "copies, and draw random numbers from self.np_random."
+            )
+
+
+def _probe(simulator: Simulator, steps: int, must_last: bool = False) -> bytes:
+    """What fixed actions lead to; empty if the game had to last and did not."""
+    seen = []
+    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=steps):
+        step = simulator.step(int(action))
+        seen.append((step.observation.tobytes(), step.reward, step.episode_end))
+        if step.game_over:
+            return b"" if must_last else repr(seen).encode()
+    return repr(seen).encode()

@@ -1,0 +1,166 @@
+"""The [stimuli] section of study.toml."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from osf.errors import suggest
+from osf.games import Game
+
+BUILT_IN_EXPLAINERS = ("none", "osf", "counterfactual", "saliency")
+Selection = Literal["random", "informative", "highlights", "highlights-div"]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Threshold(_Section):
+    """δ as a number in the agent's own value units, or as a quantile of its own gaps."""
+
+    delta: float | None = Field(None, gt=0, description="δ, in the agent's own value units.")
+    delta_quantile: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="δ as this quantile of the largest gaps in an agent's own holds.",
+    )
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.delta is not None and self.delta_quantile is not None:
+            raise ValueError("give either delta or delta_quantile, not both")
+        return self
+
+
+class Condition(Threshold):
+    name: str = Field(
+        pattern=r"^\w[\w .+=-]{0,39}$", description="The arm's name in exports. Never shown."
+    )
+    explainer: str = Field(
+        description="`none`, `osf`, `counterfactual`, `saliency`, or your own as `file.py:Name`."
+    )
+    selection: Selection = Field("informative", description="How the query states are picked.")
+    rollouts: int = Field(
+        3, ge=1, le=5, description="Outcomes that `osf` shows in a stochastic environment."
+    )
+    options: dict[str, JsonValue] = Field(
+        {}, description="Keyword arguments for the explainer's class."
+    )
+
+    @model_validator(mode="after")
+    def _known_explainer(self) -> Self:
+        if self.explainer not in BUILT_IN_EXPLAINERS and ".py:" not in self.explainer:
+            raise ValueError(
+                f"there is no explainer '{self.explainer}'. "
+                f"{suggest(self.explainer, BUILT_IN_EXPLAINERS)} Name your own as file.py:Name"
+            )
+        return self
+
+
+class Clips(_Section):
+    speed: float = Field(0.5, ge=0.1, le=2, description="Playback speed; 1 is the game's own.")
+    lead_in: float = Field(2.0, ge=0.5, le=10, description="Seconds of play before the query.")
+    follow: float = Field(
+        4.0, ge=1, le=30, description="Seconds of play after the query, in every arm."
+    )
+    pause: float = Field(1.2, ge=0.2, le=5, description="Seconds of each of a clip's two pauses.")
+
+    @property
+    def seconds(self) -> float:
+        """The length of every explanation clip."""
+        return self.lead_in + self.follow + 2 * self.pause
+
+
+class Teaching(_Section):
+    items: int = Field(6, ge=1, le=200, description="Teaching clips for each participant.")
+    spacing: float = Field(
+        4.0, ge=0, le=600, description="Least playback seconds between two queries of an episode."
+    )
+
+
+class Prediction(_Section):
+    items: int = Field(12, ge=2, le=400, description="Action-prediction trials.")
+    margin_quantile: float = Field(
+        0.6,
+        ge=0,
+        lt=1,
+        description="The best answer must lead by more than this quantile of the agent's leads.",
+    )
+    answers: list[str] | None = Field(
+        None, min_length=2, description="The answers to ask about. Default: those in regular use."
+    )
+
+
+class Tolerance(_Section):
+    items: int = Field(8, ge=0, le=400, description="Tolerance trials; 0 switches the block off.")
+    lengths: list[Annotated[float, Field(gt=0, le=30)]] = Field(
+        [0.8, 1.6], min_length=1, max_length=10, description="Holds to ask about, in seconds."
+    )
+
+    @model_validator(mode="after")
+    def _balanced(self) -> Self:
+        if self.items % (2 * len(self.lengths)):
+            raise ValueError(
+                f"items must be a multiple of {2 * len(self.lengths)}, so that each of the "
+                f"{len(self.lengths)} lengths has both answers equally often"
+            )
+        return self
+
+
+class Choice(_Section):
+    agents: list[str] = Field(min_length=2, max_length=4, description="The agents to choose from.")
+    clips: int = Field(2, ge=1, le=10, description="Clips of each agent.")
+    preference: bool = Field(
+        False, description="No right answer. Needed where the agents' returns overlap."
+    )
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(set(self.agents)) < len(self.agents):
+            raise ValueError("name each agent once")
+        return self
+
+
+class StimuliDesign(Threshold):
+    game: str = Field(description="An Atari game or a Gymnasium id.")
+    agent: str = Field(
+        "strong",
+        description="The agent to explain: a grade of the game's shipped agents (`strong`, "
+        "`middling`, `weak`), a shipped agent's name, a file, `hf://...` or `file.py:Name`.",
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same bundle.")
+    sets: int = Field(2, ge=1, le=50, description="Stimulus sets, each from its own episodes.")
+    episodes: int = Field(
+        2, ge=1, le=200, description="Episodes for each set's teaching, and as many for its trials."
+    )
+    episode_steps: int = Field(
+        1500, ge=50, le=10_000, description="Steps of each episode to take states from."
+    )
+    return_episodes: int = Field(
+        30, ge=5, le=1000, description="Episodes that measure each agent's return."
+    )
+    sticky: float = Field(0.0, ge=0, lt=1, description="The chance of a sticky action.")
+    veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
+    conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
+    clips: Clips = Clips()
+    teaching: Teaching = Teaching()
+    prediction: Prediction = Prediction()
+    tolerance: Tolerance = Tolerance()
+    choices: list[Choice] = Field([], max_length=20, description="The agent-choice items.")
+    game_info: Game = Field(Game(), description="Your own rules, groups, labels and mask.")
+
+    @model_validator(mode="after")
+    def _distinct_conditions(self) -> Self:
+        names = [condition.name.casefold() for condition in self.conditions]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two conditions are named '{repeated[0]}'; give each its own name")
+        return self
+
+    def without_wording(self) -> dict[str, JsonValue]:
+        """The settings that a bundle depends on."""
+        settings = self.model_dump(mode="json", exclude={"game_info"})
+        info = self.game_info.model_dump(
+            mode="json", exclude_unset=True, exclude={"rules", "labels"}
+        )
+        return {**settings, "game_info": info}

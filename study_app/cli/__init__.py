@@ -1,0 +1,25 @@
+"""The osf-study command. Each command imports what it needs, so that --help answers at once."""
+
+import sys
+
+import typer
+
+from osf.errors import UserError
+from study_app.cli import collect, method, statistics, study
+
+app = typer.Typer(
+    help="User studies of reinforcement-learning explanations: stimuli, sessions and statistics.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (study, collect, statistics, method):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="osf-study")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
