@@ -1,0 +1,139 @@
+"""Messages for mistakes in a TOML file, each with the file, the line, the key and the fix."""
+
+import re
+import tomllib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from osf.errors import UserError, suggest
+
+KeyPath = Sequence[str | int]
+
+_SYNTAX_ADVICE = {
+    "Invalid value": "Put text in straight double quotes, write true and false in lower case, "
+    "and write decimals with a point.",
+    "Cannot overwrite": "This key is given twice. Keep one.",
+    "Cannot declare": "This table is given twice. Move its keys under the first heading.",
+    "Unescaped": "Write a path with / or in 'single quotes'.",
+    "Invalid hex": "Write a path with / or in 'single quotes'.",
+    "Expected newline": "Give one key = value a line, and write decimals with a point.",
+    "Expected '='": "Write key = value, and start a comment with #.",
+}
+_EXPECTED = {
+    "dict_type": "it should be a table",
+    "model_type": "it should be a table",
+    "list_type": "it should be a list, in [square brackets], or tables headed [[like this]]",
+    "tuple_type": "it should be a list, in [square brackets]",
+    "string_type": 'it should be text, in "double quotes"',
+}
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    path: Path
+    text: str
+
+    def parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except tomllib.TOMLDecodeError as error:
+            cause, _, place = str(error).rpartition(" (at ")
+            lines = self.text.rstrip().split("\n")
+            found = re.match(r"line (\d+)", place)
+            number = min(int(found[1]), len(lines)) if found else len(lines)
+            advice = next(
+                (advice for start, advice in _SYNTAX_ADVICE.items() if cause.startswith(start)),
+                "Check that every quote and bracket is closed, and that lists have their commas.",
+            )
+            raise UserError(
+                f"{self.path}, line {number}: this is not valid TOML ({cause}): "
+                f"{lines[number - 1].strip()[:80]}\n{advice}"
+            ) from error
+
+    def error_at(self, key_path: KeyPath, message: str) -> UserError:
+        line = self._line_of(key_path)
+        place = f"{self.path}, line {line}" if line else str(self.path)
+        key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in key_path)
+        return UserError(f"{place}: {key[1:]}: {message}" if key else f"{place}: {message}")
+
+    def explain(self, error: ValidationError, model: type[BaseModel]) -> UserError:
+        # A misspelt key also makes the right one missing, and the spelling is what to mend.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key_path = [part for part in first["loc"] if part != "[key]"]
+        return self.error_at(key_path, _advice(first, model))
+
+    def _line_of(self, key_path: KeyPath) -> int | None:
+        """The line of the key, or of the nearest table around it that is in the file."""
+        lines = self.text.split("\n")
+        present = self._keys_up_to(lines, len(lines))
+        for depth in range(len(key_path), 0, -1):
+            key = ".".join(map(str, key_path[:depth]))
+            if key in present:
+                # tomllib keeps no positions, so look for the shortest start that has the key.
+                counts = range(len(lines) + 1)
+                return bisect_left(counts, True, key=lambda n: key in self._keys_up_to(lines, n))
+        return None
+
+    @staticmethod
+    def _keys_up_to(lines: list[str], count: int) -> set[str]:
+        """The keys that start within the first `count` lines."""
+        for end in range(count, len(lines) + 1):
+            for closing in ("", "\n]", '"""', "'''"):
+                try:
+                    return set(_dotted_keys(tomllib.loads("\n".join(lines[:end]) + closing)))
+                except tomllib.TOMLDecodeError:
+                    continue
+        return set()
+
+
+def _dotted_keys(value: object, prefix: str = "") -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield f"{prefix}{key}"
+            yield from _dotted_keys(inner, f"{prefix}{key}.")
+
+
+def _advice(error: ErrorDetails, model: type[BaseModel]) -> str:
+    *table, key = error["loc"] or ("",)
+    fields = _model_at(model, table).model_fields
+    description = (fields[key].description if isinstance(key, str) and key in fields else "") or ""
+    if error["type"] == "extra_forbidden":
+        homes = [home for home in _tables_with(str(key), model) if home]
+        if len(homes) == 1:
+            return f"unknown key here. It belongs under [{homes[0]}]."
+        return f"unknown key. {suggest(str(key), fields)}"
+    if error["type"] == "missing":
+        return f"this is missing; add it. {description}".strip()
+    if error["type"] == "value_error":
+        return error["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    expected = _EXPECTED.get(error["type"], error["msg"].replace("Input should", "it should"))
+    given = error["input"]
+    shown = "this" if isinstance(given, dict | list) else repr(given)[:60]
+    return f"{shown} will not do: {expected[0].lower()}{expected[1:]}. {description}".strip()
+
+
+def _model_in(annotation: object) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _model_at(model: type[BaseModel], key_path: KeyPath) -> type[BaseModel]:
+    for key in key_path:
+        if isinstance(key, str) and key in model.model_fields:
+            model = _model_in(model.model_fields[key].annotation) or model
+    return model
+
+
+def _tables_with(key: str, model: type[BaseModel], table: str = "") -> Iterator[str]:
+    if key in model.model_fields:
+        yield table
+    for name, field in model.model_fields.items():
+        if inner := _model_in(field.annotation):
+            yield from _tables_with(key, inner, f"{table}.{name}".lstrip("."))
