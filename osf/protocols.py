@@ -66,6 +66,7 @@ class Simulator(Protocol):
 
     action_names: tuple[str, ...]
     steps_per_second: float
+    pictures_per_step: int
 
     def reset(self, seed: int) -> Observation: ...
 

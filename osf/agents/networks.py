@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from osf.agents.card import Architecture
+from osf.errors import UserError
 from osf.protocols import AgentSpec, Observation, Values
 
 HIDDEN = 256
@@ -28,12 +29,32 @@ class NetworkAgent:
         with torch.inference_mode():
             return self._hidden(observations).cpu().numpy()
 
+    def on(self, device: str) -> "NetworkAgent":
+        """Move the network to a device."""
+        device = choose_device(device)
+        for module in self.torso.modules():
+            if isinstance(module, nn.Conv2d):
+                module.weight.data = module.weight.contiguous(memory_format=torch.channels_last)
+        return NetworkAgent(self.spec, self.torso.to(device), self.head.to(device), device)
+
     def _hidden(self, observations: Observation) -> Tensor:
         batch = torch.tensor(observations, device=self.device)
         if batch.ndim == 4:
             batch = batch.contiguous(memory_format=torch.channels_last)
         hidden: Tensor = self.torso(batch.float())
         return hidden
+
+
+def choose_device(device: str) -> str:
+    """A torch device that works here. `auto` takes a GPU where there is one."""
+    if device == "auto":
+        accelerator = torch.accelerator.current_accelerator()
+        return str(accelerator) if accelerator and torch.accelerator.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UserError(f"The device '{device}' is not available. Use cpu or auto.") from error
+    return device
 
 
 class Standardise(nn.Module):

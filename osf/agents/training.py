@@ -1,6 +1,6 @@
 """Trains a DQN with Stable-Baselines3, and keeps a weak, a middling and a strong checkpoint."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,13 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from osf.agents.card import AgentCard, Architecture, read_card
 from osf.agents.native import build_agent, half_precision_weights, write_agent
-from osf.agents.networks import HIDDEN, build_torso
+from osf.agents.networks import HIDDEN, build_torso, choose_device
 from osf.agents.recipes import input_statistics, recipe_for
 from osf.errors import UserError
 from osf.play import play, random_return
 from osf.protocols import AgentSpec, Observation
 from osf.simulators.factory import make_simulator
+from osf.workers import Progress, no_progress, use_one_thread
 
 CHECKPOINTS = 20
 EXPLORATION_STEPS = 80_000
@@ -32,25 +33,26 @@ CHECKPOINT_SEEDS, RUN_OFF_SEEDS, REPORT_SEEDS = 2_000_000, 3_000_000, 0
 
 def train(
     env: str,
-    out: Path,
+    out: str | Path,
     *,
     steps: int | None = None,
     seed: int = 0,
     pixels: bool = False,
     episodes: int = 30,
     device: str = "cpu",
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: Progress = no_progress,
 ) -> dict[str, Path]:
     """Train, and write `weak`, `middling` and `strong` agents to `out`, by grade.
 
     Each is measured over `episodes` games. Every file in `out/checkpoints` is a usable agent too,
     so an interrupted run leaves something to work with.
     """
-    recipe = recipe_for(env, pixels)
+    recipe, out = recipe_for(env, pixels), Path(out)
     total = steps or recipe.steps
     if any(out.rglob("*.safetensors")):
         raise UserError(f"{out} already holds agents. Name another folder with --out.")
     (out / "checkpoints").mkdir(parents=True, exist_ok=True)
+    use_one_thread()
     torch.set_flush_denormal(True)  # Adam's tiny moments otherwise slow a CPU severalfold.
     command = f"osf-study train --env {recipe.spec.env} --steps {total} --seed {seed}"
     card = AgentCard(
@@ -79,7 +81,7 @@ def train(
             "optimizer_kwargs": {"fused": True},
         },
         seed=seed,
-        device=device,
+        device=choose_device(device),
     )
     keeper = _CheckpointKeeper(out / "checkpoints", card, total, max(1, episodes // 7), progress)
     model.learn(total, keeper)
@@ -124,7 +126,7 @@ class _CheckpointKeeper(BaseCallback):
         card: AgentCard,
         total: int,
         games: int,
-        progress: Callable[[str, int, int], None],
+        progress: Progress,
     ) -> None:
         super().__init__()
         self.folder, self.card, self.total, self.games = folder, card, total, games

@@ -27,6 +27,7 @@ class AtariSnapshot(NamedTuple):
 
 class AtariSimulator:
     steps_per_second = 60 / FRAMES_PER_STEP
+    pictures_per_step = FRAMES_PER_STEP
 
     def __init__(self, spec: AgentSpec, rom: str) -> None:
         self._spec = spec

@@ -53,7 +53,7 @@ def is_stochastic(spec: AgentSpec) -> bool:
         futures = set()
         for seed in range(8):
             simulator.restore(start, seed)
-            futures.add(_probe(simulator, PROBE_STEPS))
+            futures.add(_probe(simulator))
     return len(futures) > 1
 
 
@@ -61,13 +61,13 @@ def _check_replay(simulator: Simulator, env: str) -> None:
     refusal = f"{env} cannot be explained, because a copy of its state does not replay exactly"
     for seed, lead_in in enumerate((0, 1, 5)):
         simulator.reset(seed)
-        if not _probe(simulator, lead_in, must_last=True):
+        if any(simulator.step(0).game_over for _ in range(lead_in)):
             continue
         try:
             snapshot = simulator.snapshot()
-            expected = _probe(simulator, PROBE_STEPS)
+            expected = _probe(simulator)
             simulator.restore(snapshot)
-            replayed = _probe(simulator, PROBE_STEPS)
+            replayed = _probe(simulator)
         except Exception as error:  # Someone else's environment can fail in any way.
             raise UserError(f"{refusal} ({type(error).__name__}: {error}).") from error
         if replayed != expected:
@@ -77,12 +77,12 @@ def _check_replay(simulator: Simulator, env: str) -> None:
             )
 
 
-def _probe(simulator: Simulator, steps: int, must_last: bool = False) -> bytes:
-    """What fixed actions lead to; empty if the game had to last and did not."""
+def _probe(simulator: Simulator) -> tuple[object, ...]:
+    """What a fixed sequence of actions leads to."""
     seen = []
-    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=steps):
+    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=PROBE_STEPS):
         step = simulator.step(int(action))
         seen.append((step.observation.tobytes(), step.reward, step.episode_end))
         if step.game_over:
-            return b"" if must_last else repr(seen).encode()
-    return repr(seen).encode()
+            break
+    return tuple(seen)

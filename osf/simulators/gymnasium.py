@@ -21,6 +21,8 @@ class GymnasiumSnapshot(NamedTuple):
 
 
 class GymnasiumSimulator:
+    pictures_per_step = 1
+
     def __init__(self, spec: AgentSpec) -> None:
         self._spec = spec
         try:

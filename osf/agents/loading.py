@@ -1,0 +1,116 @@
+"""From what a user types to an agent that is known to fit its environment."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from osf.agents.sources import agent_file, split_preprocessing
+from osf.errors import UserError
+from osf.plugins import is_plugin, load_plugin, plugin_failure
+from osf.protocols import Agent, AgentSpec, Observation, Values
+from osf.simulators.factory import borrowed_simulators
+from osf.simulators.ids import atari_roms, canonical_env
+
+
+def load_agent(
+    reference: str | Path,
+    env: str | None = None,
+    *,
+    sticky: float = 0.0,
+    device: str = "cpu",
+    folder: Path = Path(),
+) -> Agent:
+    """A shipped agent's name, a checkpoint, `hf://OWNER/REPO[/FILE]` or `file.py:Name`.
+
+    `env` is needed where the file does not name its environment. Relative paths start at `folder`.
+    """
+    reference = str(reference)
+    env = canonical_env(env) if env else None
+    agent = (
+        _own_agent(reference, env, folder)
+        if is_plugin(reference)
+        else _network_agent(reference, env, folder, device)
+    )
+    if env and agent.spec.env != env:
+        raise UserError(f"The agent {reference} does not fit {env}: it plays {agent.spec.env}.")
+    if sticky:
+        agent = with_spec(agent, sticky=sticky)
+    _check_fit(agent, reference)
+    return agent
+
+
+def with_spec(agent: Any, **changes: Any) -> Agent:
+    """An agent from `load_agent`, in a slightly different environment."""
+    changed: Agent = replace(agent, spec=replace(agent.spec, **changes))
+    return changed
+
+
+@dataclass(frozen=True)
+class _OwnAgent:
+    spec: AgentSpec
+    inner: Any
+    reference: str
+
+    def q_values(self, observations: Observation) -> Values:
+        try:
+            return np.asarray(self.inner.q_values(observations), dtype=np.float32)
+        except Exception as error:
+            raise plugin_failure(self.reference, error) from error
+
+
+@dataclass(frozen=True)
+class _OwnEmbeddingAgent(_OwnAgent):
+    def embed(self, observations: Observation) -> Values:
+        return np.asarray(self.inner.embed(observations), dtype=np.float32)
+
+
+def _own_agent(reference: str, env: str | None, folder: Path) -> Agent:
+    inner = load_plugin(reference, folder)
+    if not callable(getattr(inner, "q_values", None)):
+        raise UserError(f"{reference} has no method q_values(observations), so no Q-function.")
+    spec = getattr(inner, "spec", None)
+    if not isinstance(spec, AgentSpec):
+        env = _required(env, reference)
+        spec = AgentSpec(env, "sb3" if env in atari_roms() else "vector")
+    kind = _OwnEmbeddingAgent if hasattr(inner, "embed") else _OwnAgent
+    return kind(replace(spec, env=canonical_env(spec.env)), inner, reference)
+
+
+def _network_agent(reference: str, env: str | None, folder: Path, device: str) -> Agent:
+    path = agent_file(reference, env, folder)
+    # torch is slow to import, and a mistyped name should not wait for it.
+    from osf.agents.checkpoints import read_checkpoint
+    from osf.agents.native import read_agent
+
+    if path.suffix == ".safetensors":
+        agent = read_agent(path)
+    else:
+        agent = read_checkpoint(path, env or "")
+        _required(env, reference)
+    preprocessing = split_preprocessing(reference)[1] or agent.spec.preprocessing
+    return with_spec(agent.on(device), preprocessing=preprocessing)
+
+
+def _required(env: str | None, reference: str) -> str:
+    if env is None:
+        raise UserError(f"{reference} does not name its environment. Give it with --env.")
+    return env
+
+
+def _check_fit(agent: Agent, reference: str) -> None:
+    with borrowed_simulators(agent.spec, 1) as [world]:
+        observation, actions = world.reset(0), len(world.action_names)
+    misfit = f"The agent {reference} does not fit {agent.spec.env}"
+    try:
+        shape = agent.q_values(np.stack([observation] * 2)).shape
+    except (RuntimeError, IndexError) as error:
+        raise UserError(
+            f"{misfit}: it cannot take observations of shape {observation.shape} ({error})."
+        ) from error
+    if shape != (2, actions):
+        raise UserError(
+            f"{misfit}, which has {actions} actions: for 2 observations it gave Q-values of "
+            f"shape {shape}, not (2, {actions})."
+        )

@@ -1,0 +1,1 @@
+"""Footage, videos and the paper's figures."""

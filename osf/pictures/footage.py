@@ -1,0 +1,50 @@
+"""What a viewer sees of a trajectory: every picture, with flicker removed."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from osf.episode import Watcher
+from osf.games import Game
+from osf.protocols import Frame, Simulator
+
+
+def film(world: Simulator, actions: Iterable[int], watch: Watcher | None = None) -> list[Frame]:
+    """The pictures of each step from the simulator's present state, until the game is over."""
+    pictures: list[Frame] = []
+    for action in actions:
+        step, shown = world.film(action)
+        pictures += shown
+        if watch:
+            watch(world, step.observation)
+        if step.game_over:
+            break
+    return pictures
+
+
+def without_flicker(pictures: Sequence[Frame], game: Game) -> list[Frame]:
+    """Atari games draw some sprites only on every second or fourth frame, so blend that many."""
+    blended = list(pictures)
+    for age in range(1, game.persistence):
+        blended[age:] = map(np.maximum, blended[age:], pictures[:-age])
+    return blended
+
+
+def masked(picture: Frame, game: Game) -> Frame:
+    """A copy in which score and lives are painted over in the colour of each box's corner."""
+    picture = picture.copy()
+    for left, top, right, bottom in game.mask or ():
+        box = picture[top:bottom, left:right]
+        if box.size:
+            box[:] = box[-1, -1].copy()
+    return picture
+
+
+def with_trail(pictures: Sequence[Frame], background: Frame) -> Frame:
+    """The last picture, over fading copies of whatever moved in the earlier ones."""
+    canvas = background.astype(float)
+    for age, picture in zip(range(len(pictures) - 1, -1, -1), pictures, strict=True):
+        moving = (picture != background).any(axis=-1)
+        strength = 1.0 if age == 0 else 0.6 * (1 - age / len(pictures))
+        canvas[moving] = strength * picture[moving] + (1 - strength) * background[moving]
+    return canvas.astype(np.uint8)

@@ -1,0 +1,61 @@
+"""H.264 in the form that every browser plays, and the frames that mark a clip's moments."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import av
+import cv2
+import numpy as np
+
+from osf.protocols import Frame
+
+FPS = 30
+BORDER = 8
+# Game pictures are mostly still, so look-ahead and B-frames cost time and save little.
+TUNING = "bframes=0:rc-lookahead=0:mbtree=0:scenecut=0:subme=1:weightp=0:aq-mode=0"
+Border = Literal["plain", "query", "limit"]
+# Okabe and Ito's yellow and sky blue. The limit is striped too, so colour is never the only sign.
+COLOURS = {"plain": (38, 42, 48), "query": (240, 228, 66), "limit": (86, 180, 233)}
+
+
+def framed(picture: Frame, enlarge: int, border: Border) -> Frame:
+    """One panel of a clip, in even dimensions as H.264 needs."""
+    large = cv2.resize(picture, None, fx=enlarge, fy=enlarge, interpolation=cv2.INTER_NEAREST)
+    height, width = large.shape[:2]
+    margins = (BORDER, BORDER + height % 2, BORDER, BORDER + width % 2)
+    panel = cv2.copyMakeBorder(large, *margins, cv2.BORDER_CONSTANT, value=COLOURS[border])
+    if border == "limit":
+        rows, columns = np.ogrid[: panel.shape[0], : panel.shape[1]]
+        stripes = (rows + columns) // 16 % 2 == 0
+        stripes[BORDER : BORDER + height, BORDER : BORDER + width] = False
+        panel[stripes] = (0, 70, 140)
+    return np.asarray(panel, dtype=np.uint8)
+
+
+def encode(shots: Iterable[tuple[Sequence[Frame], int]]) -> bytes:
+    """An MP4 file of shots: panels to stand side by side, and for how many video frames."""
+    with tempfile.TemporaryDirectory() as folder:
+        # Moving the index to the front, so that playing starts at once, needs a real file.
+        path = Path(folder) / "clip.mp4"
+        with av.open(str(path), "w", options={"movflags": "+faststart"}) as container:
+            stream = container.add_stream(
+                "libx264", rate=FPS, options={"preset": "veryfast", "crf": "20", "x264-params": TUNING}
+            )
+            codec, shown = stream.codec_context, 0
+            codec.pix_fmt, codec.thread_count = "yuv420p", 1
+            # BT.601 matrix, sRGB primaries and transfer, limited range: untagged, browsers guess.
+            codec.colorspace, codec.color_primaries, codec.color_trc = 6, 1, 13
+            codec.color_range = 1
+            for panels, count in shots:
+                picture = cv2.hconcat(panels)
+                if not shown:
+                    codec.height, codec.width = picture.shape[:2]
+                planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+                frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
+                for _ in range(count):
+                    frame.pts, shown = shown, shown + 1
+                    container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+        return path.read_bytes()

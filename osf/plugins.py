@@ -1,0 +1,59 @@
+"""A researcher's own class, named as file.py:Name and loaded by path."""
+
+import hashlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from osf.errors import UserError, suggest
+
+
+def is_plugin(reference: str) -> bool:
+    return ".py:" in reference
+
+
+def split_plugin(reference: str, folder: Path) -> tuple[Path, str]:
+    """The file, relative to `folder`, and the name in it."""
+    file, _, name = reference.rpartition(":")
+    path = folder / Path(file).expanduser()
+    if not path.is_file():
+        raise UserError(f"There is no file {path}, which '{reference}' names. Correct the path.")
+    return path, name
+
+
+def load_plugin(reference: str, folder: Path, **options: Any) -> Any:
+    """The named object. A class is called, with `options`."""
+    path, name = split_plugin(reference, folder)
+    # A name of its own, so that a researcher's analysis.py cannot shadow anything.
+    module_name = f"_osf_plugin_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_loader(module_name, loader=None)
+    assert spec is not None
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    module.__file__ = str(path.resolve())
+    # Workers on other machines get the code itself, not a path to import.
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        if not hasattr(module, name):
+            public = [each for each in vars(module) if not each.startswith("_")]
+            raise UserError(f"{path} defines no '{name}'. {suggest(name, public)}")
+        found = getattr(module, name)
+        return found(**options) if isinstance(found, type) else found
+    except UserError:
+        raise
+    except Exception as error:
+        raise plugin_failure(reference, error) from error
+
+
+def plugin_failure(reference: str, error: Exception) -> UserError:
+    """A fault in someone's own code, with its line in place of our traceback."""
+    file = Path(reference.rpartition(":")[0]).name
+    trace, place = error.__traceback__, ""
+    while trace:
+        if Path(trace.tb_frame.f_code.co_filename).name == file:
+            place = f" at line {trace.tb_lineno}"
+        trace = trace.tb_next
+    return UserError(f"{reference} failed{place}: {type(error).__name__}: {error}")
