@@ -85,7 +85,10 @@ class Session(Section):
                 "optional": page.optional,
                 "points": page.likert_points,
                 "questions": [
-                    {**question.model_dump(exclude={"text"}), "options": list(question.options)}
+                    {
+                        **question.model_dump(exclude={"text"}, exclude_defaults=True),
+                        "options": list(question.options),
+                    }
                     for question in page.questions
                 ],
             }

@@ -1,3 +1,151 @@
+"""Commands for collecting answers: serve, freeze, simulate, export, bonus and wording."""
+
+import json
+import sys
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from osf.errors import UserError
+from study_app.cli.progress import progress_display
+
 commands = typer.Typer()
+
+StudyArgument = Annotated[
+    Path, typer.Argument(metavar="STUDY", help="The study's folder, or its study.toml.")
+]
+DatabaseOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="postgresql://... or sqlite:///FILE. Default: $OSF_STUDY_DATABASE, or else "
+        "responses.db in the study's folder.",
+    ),
+]
+PhaseOption = Annotated[
+    Literal["pilot", "main"] | None, typer.Option(help="Default: the study's current phase.")
+]
+DesignOption = Annotated[
+    str | None, typer.Option(metavar="HASH", help="An earlier design of the pilot phase.")
+]
+
+
+@commands.command()
+def serve(
+    study: StudyArgument,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
+    database: DatabaseOption = None,
+) -> None:
+    """Run the study for participants, with its previews and its monitor."""
+    from study_app import server
+    from study_app.study import load_study
+
+    server.serve(load_study(study), host, port, database)
+
+
+@commands.command()
+def freeze(
+    study: StudyArgument,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Go back to the pilot, if nobody has taken part since.")
+    ] = False,
+    database: DatabaseOption = None,
+) -> None:
+    """End the pilot: write the preregistration and open the main phase."""
+    from study_app.preregistration import freeze_study, unfreeze_study
+    from study_app.study import load_study
+
+    if undo:
+        unfreeze_study(load_study(study), database)
+        print("The study is in its pilot phase.")
+        return
+    document = freeze_study(load_study(study), database)
+    print(f"Wrote {document}. The main phase is open; restart `serve` if it is running.")
+
+
+@commands.command()
+def simulate(
+    study: StudyArgument,
+    participants: Annotated[int, typer.Option(min=1, max=100_000, help="How many arrive.")] = 60,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    effect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION[:OUTCOME]=SIZE",
+            help="Plant an effect: osf=0.1 adds ten points of prediction accuracy, and "
+            "osf:usefulness=0.5 half a rating point. Repeat it for several. Default: none.",
+        ),
+    ] = None,
+    spread: Annotated[
+        float, typer.Option(min=0, max=3, help="Individual differences: ability's SD in logits.")
+    ] = 0.5,
+    dropout: Annotated[float, typer.Option(min=0, max=1, help="The share who leave.")] = 0.05,
+    inattentive: Annotated[
+        float, typer.Option(min=0, max=1, help="The share who answer fast and at random.")
+    ] = 0.05,
+    database: DatabaseOption = None,
+) -> None:
+    """Fill the study with simulated participants, in place of earlier simulated ones."""
+    from study_app import simulate as simulation
+    from study_app.study import load_study
+
+    effects = simulation.read_effects(effect or [])
+    population = simulation.Population(effects, spread, dropout, inattentive)
+    with progress_display() as progress:
+        simulation.simulate(load_study(study), participants, seed, population, database, progress)
+    planted = ", ".join(f"{arm} {size:+g} {outcome}" for (arm, outcome), size in effects.items())
+    print(f"Simulated {participants} participants. Planted effects: {planted or 'none'}.")
+    print(f"Next: osf-study analyse {study} --simulated")
+
+
+@commands.command()
+def export(
+    study: StudyArgument,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="The simulated participants, not the real ones.")
+    ] = False,
+    phase: PhaseOption = None,
+    design: DesignOption = None,
+    out: Annotated[Path | None, typer.Option(help="Default: export/ in the study.")] = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Write the answers as tidy CSV files, with a codebook. The study may be running."""
+    from study_app.export import export_study
+    from study_app.study import load_study
+
+    if simulated and phase:
+        raise UserError("Simulated participants are in no phase. Give --simulated or --phase.")
+    folder = export_study(load_study(study), database, simulated, phase, design, out)
+    print(f"Wrote {folder}. Its private/ folder is not for publishing.")
+
+
+@commands.command()
+def bonus(
+    study: StudyArgument,
+    per_correct: Annotated[
+        float, typer.Option(min=0.001, max=100, help="Pay for each right answer, such as 0.05.")
+    ],
+    phase: PhaseOption = None,
+    design: DesignOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Print Prolific's bulk-bonus lines, from the right answers in all trials."""
+    from study_app.export.bonus import bonuses
+    from study_app.study import load_study
+
+    amounts = bonuses(load_study(study), Decimal(str(per_correct)), database, phase, design)
+    for recruiter_id, amount in amounts.items():
+        print(f"{recruiter_id},{amount}")
+    print(f"Bonuses: {len(amounts)}, for {sum(amounts.values())} in all.", file=sys.stderr)
+
+
+@commands.command()
+def wording() -> None:
+    """Print all that participants read, ready to change or translate under [session.text]."""
+    from study_app.wording import default_text
+
+    for key, text in default_text().items():
+        print(f"{key} = {json.dumps(text, ensure_ascii=False)}")

@@ -1,0 +1,106 @@
+"""All that decides what a participant sees. The database keeps each one that was served."""
+
+import hashlib
+import json
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from analysis.plan import Plan
+from osf.games import Game, describe_game
+from stimuli.bundle import Manifest, Phrase, read_manifest
+from stimuli.wording import Wording
+from study_app.settings import Session
+from study_app.study import Study
+from study_app.wording import default_text
+
+CONFIDENCE_POINTS = (1, 5)
+_CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
+
+
+class Cell(NamedTuple):
+    condition: str
+    stimulus_set: str
+
+
+class Design(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    manifest: Manifest
+    session: Session
+    plan: Plan
+    game: Game
+    text: dict[str, str]
+    """Our wording with the study's on top, so that a change of either shows."""
+
+    @cached_property
+    def id(self) -> str:
+        return _hash(self.model_dump(mode="json"))
+
+    @cached_property
+    def bundle_hash(self) -> str:
+        return self.manifest.digest()
+
+    @cached_property
+    def steps_hash(self) -> str:
+        """The same for two designs whose participants can be analysed together."""
+        checks = [self.check_answers(arm.explainer) for arm in self.manifest.conditions]
+        return _hash([self.bundle_hash, self.session.structure(), checks])
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.game, self.text)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        arms, sets = self.manifest.conditions, self.manifest.sets
+        return [Cell(arm.name, each.id) for arm in arms for each in sets]
+
+    def say(self, key: str, **values: str | int | float) -> str:
+        return self.wording.say(Phrase(key=key, values=values))
+
+    def check_answers(self, explainer: str) -> list[str]:
+        """The answers to the check on an explainer: `right`, `wrong_1`... None without a check."""
+        prefix = f"{explainer}.check_"
+        names = sorted(key.removeprefix(prefix) for key in self.text if key.startswith(prefix))
+        return [name for name in names if name == "right" or name.startswith("wrong")]
+
+    def all_wording(self) -> dict[str, str]:
+        labels = {
+            f"game.labels.{answer}.{form}": text
+            for answer, label in self.game.labels.items()
+            for form, text in label.model_dump().items()
+        }
+        return (
+            self.text | self.session.question_wording() | labels | {"game.rules": self.game.rules}
+        )
+
+
+def current_design(study: Study) -> Design:
+    """The study as its files stand, checked so that no page can fail."""
+    manifest = read_manifest(study.folder / "bundle")
+    settings = study.stimuli.without_wording()
+    if changed := [key for key in settings if settings[key] != manifest.settings.get(key)]:
+        raise study.error_at(
+            ["stimuli", changed[0]],
+            f"this changed after the bundle was made. Run `osf-study generate {study.folder}`.",
+        )
+    design = Design(
+        manifest=manifest,
+        session=study.session,
+        plan=study.analysis,
+        game=describe_game(manifest.env, study.stimuli.game_info),
+        text=default_text() | study.session.text,
+    )
+    design.wording.check(manifest)
+    for arm in manifest.conditions:
+        prefix = f"{arm.explainer}.check_"
+        if given := [key for key in design.text if key.startswith(prefix)]:
+            for key in {*given, *(f"{arm.explainer}.{name}" for name in _CHECK_KEYS)}:
+                design.say(key)
+    return design
+
+
+def _hash(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

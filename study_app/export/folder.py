@@ -1,0 +1,168 @@
+"""Choosing whom to export, and writing the folder from one consistent read."""
+
+import csv
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from analysis import schema
+from osf.errors import UserError
+from study_app.design import Design
+from study_app.export.description import describe
+from study_app.export.rows import Rows
+from study_app.store import participants, phases
+from study_app.store.database import Database, database_url, is_missing
+from study_app.store.participants import WITHDRAWN, Participant
+from study_app.store.phases import Cohort
+from study_app.study import Study
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+_WRITTEN: dict[str, Callable[[Any], object]] = {
+    "text": schema.escape,
+    "integer": int,
+    "flag": int,
+    "number": lambda number: round(number, 6),
+    "time": timestamp,
+}
+
+
+def export_study(
+    study: Study,
+    database: str | None = None,
+    simulated: bool = False,
+    phase: str | None = None,
+    design: str | None = None,
+    out: Path | None = None,
+) -> Path:
+    """Write one cohort, by default the current phase's latest, and return the folder."""
+    folder = out or study.folder / "export"
+    with reading(study, database) as connection:
+        cohort = choose_cohort(connection, "simulated" if simulated else phase, design)
+        write_export(connection, study, cohort, folder)
+        for other, size in phases.cohorts(connection).items():
+            if other != cohort and other.phase in ("pilot", "main") and not simulated:
+                print(
+                    f"Left out: {size} in the {other.phase} phase. For them, run `osf-study export "
+                    f"{study.folder} --phase {other.phase} --design {other.steps_hash[:8]}`.",
+                    file=sys.stderr,
+                )
+    return folder
+
+
+@contextmanager
+def reading(study: Study, database: str | None) -> Iterator[Connection]:
+    url = database_url(study, database)
+    if is_missing(url):
+        raise UserError(
+            f"There are no answers yet: {url.database} does not exist. Run `osf-study serve "
+            f"{study.folder}`, or try the analysis with `osf-study simulate {study.folder}`."
+        )
+    with Database(url) as opened, opened.read() as connection:
+        yield connection
+
+
+def choose_cohort(connection: Connection, phase: str | None, design: str | None) -> Cohort:
+    """`design` is the start of a hash. Before the first arrival, the cohort may be empty."""
+    state = phases.read_state(connection)
+    phase = phase or state.phase
+    known = [cohort for cohort in phases.cohorts(connection) if cohort.phase != "preview"]
+    in_phase = [cohort for cohort in known if cohort.phase == phase]
+    if matching := [each for each in in_phase if each.steps_hash.startswith(design or "")]:
+        return matching[-1]
+    if in_phase:
+        names = ", ".join(cohort.steps_hash[:8] for cohort in in_phase)
+        raise UserError(f"The {phase} phase has no design '{design}'. Choose from: {names}.")
+    if phase == "simulated":
+        raise UserError("There are no simulated participants. Run `osf-study simulate` first.")
+    only_simulated = {cohort.phase for cohort in known} == {"simulated"}
+    if phase == state.phase and state.steps_hash and not only_simulated:
+        return Cohort(phase, state.steps_hash)
+    advice = "For the simulated participants, add --simulated." if only_simulated else ""
+    raise UserError(f"Nobody has taken part in the {phase} phase yet. {advice}".strip())
+
+
+def write_export(connection: Connection, study: Study, cohort: Cohort, folder: Path) -> None:
+    """An earlier export in the folder stays as it is until every new file is whole."""
+    design_id = (
+        phases.latest_design_id(connection, cohort) or phases.read_state(connection).design_id
+    )
+    design = phases.load_design(connection, str(design_id))
+    people = participants.members(connection, cohort)
+    description = _description(connection, study, design, cohort, people)
+    (folder / schema.RECRUITER_FILE).parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+        drafts = {
+            name: Path(scratch, Path(name).name)
+            for name in (*schema.COLUMNS, schema.CODEBOOK_FILE, schema.DESIGN_FILE)
+        }
+        _write_tables(connection, Rows(design, description.phase, time.time()), people, drafts)
+        drafts[schema.DESIGN_FILE].write_text(
+            description.model_dump_json(indent=1), encoding="utf-8"
+        )
+        for name, draft in drafts.items():
+            draft.replace(folder / name)
+
+
+def _write_tables(
+    connection: Connection, rows: Rows, people: list[Participant], drafts: dict[str, Path]
+) -> None:
+    with ExitStack() as files:
+        writers = {
+            name: csv.writer(
+                files.enter_context(drafts[name].open("w", encoding="utf-8", newline=""))
+            )
+            for name in (*schema.COLUMNS, schema.CODEBOOK_FILE)
+        }
+        writers[schema.CODEBOOK_FILE].writerow(schema.CODEBOOK_HEADER)
+        for name, columns in schema.COLUMNS.items():
+            writers[name].writerow(column.name for column in columns)
+            writers[schema.CODEBOOK_FILE].writerows((name, *column) for column in columns)
+        for person in people:
+            if person.status == WITHDRAWN:
+                continue
+            for name, cells in rows.of(person, participants.answers_of(connection, person)):
+                cells = cells | {"participant": person.id}
+                writers[name].writerow(
+                    None
+                    if (cell := cells.get(column.name)) is None
+                    else _WRITTEN[column.kind](cell)
+                    for column in schema.COLUMNS[name]
+                )
+
+
+def _description(
+    connection: Connection, study: Study, design: Design, cohort: Cohort, people: list[Participant]
+) -> schema.Design:
+    state = phases.read_state(connection)
+    simulated = cohort.phase == "simulated"
+    facts: dict[str, Any] = {
+        "phase": state.phase if simulated else cohort.phase,
+        "simulated": simulated,
+        "plan": study.analysis,
+        "withdrawals": dict(
+            Counter(p.condition for p in people if p.status == WITHDRAWN and p.condition)
+        ),
+    }
+    if cohort.phase == "main" and state.frozen_design_id and state.frozen_at:
+        facts |= {
+            "frozen_plan": phases.load_design(connection, state.frozen_design_id).plan,
+            "frozen_at": timestamp(state.frozen_at),
+            "wording_changes": [
+                schema.WordingChange(at=timestamp(event.at), **event.details)
+                for event in phases.read_log(connection)
+                if event.kind == "wording"
+            ],
+        }
+    return describe(design).model_copy(update=facts)

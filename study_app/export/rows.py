@@ -1,0 +1,91 @@
+"""One participant's stored answers as rows of the export's tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from analysis import schema
+from study_app.design import Design
+from study_app.export.description import describe
+from study_app.store.participants import Participant, StoredAnswer
+
+Row = tuple[str, dict[str, Any]]
+"""A file's name, and its cells by column."""
+
+_MEASURES = (
+    "position",
+    "response_seconds",
+    "watch_seconds",
+    "replays",
+    "tab_switches",
+    "answered_at",
+)
+
+
+class Rows:
+    def __init__(self, design: Design, phase: schema.Phase, now: float) -> None:
+        self._phase, self._now = phase, now
+        self._timeout = design.session.timeout_minutes
+        self._questions = {question.id: question for question in describe(design).questions}
+        self._q_values = {
+            trial.id: trial.q_values for each in design.manifest.sets for trial in each.prediction
+        }
+
+    def of(self, person: Participant, answers: Sequence[StoredAnswer]) -> Iterator[Row]:
+        yield schema.PARTICIPANTS_FILE, self._summary(person, answers)
+        if person.recruiter_id:
+            yield schema.RECRUITER_FILE, vars(person)
+        for answer in answers:
+            measures = {name: getattr(answer, name) for name in _MEASURES} | {"attempt": 1}
+            for file, cells in self._responses(answer):
+                yield file, measures | cells
+
+    def _summary(self, person: Participant, answers: Sequence[StoredAnswer]) -> dict[str, Any]:
+        def marks(block: str) -> list[bool]:
+            return [all(each.marks.values()) for each in answers if each.block == block]
+
+        return vars(person) | {
+            "phase": self._phase,
+            "simulated": person.phase == "simulated",
+            "status": person.status_at(self._now, self._timeout),
+            "duration_seconds": person.finished_at and person.finished_at - person.started_at,
+            "comprehension_attempts": len(marks("comprehension")),
+            "attention_passed": marks("attention").count(True),
+            "attention_failed": marks("attention").count(False),
+            "explanation_check": next(iter(marks("explanation_check")), None),
+        }
+
+    def _responses(self, answer: StoredAnswer) -> Iterator[Row]:
+        given, block = answer.given, answer.block
+        if block == "comprehension":
+            attempt = int(answer.step.removeprefix("quiz/"))
+            for item, key in given.items():
+                cells = {"item": item, "answer": key, "correct": answer.marks[item]}
+                yield schema.RESPONSES_FILE, {"block": block, "attempt": attempt, **cells}
+        elif block == "questionnaire":
+            for item, value in given.items():
+                question = self._questions[item]
+                if question.kind != "text":
+                    column = "answer" if question.kind == "choice" else "value"
+                    yield (
+                        schema.RESPONSES_FILE,
+                        {"block": question.block, "item": item, column: value},
+                    )
+                elif value:
+                    yield schema.FREE_TEXT_FILE, {"item": item, "text": value}
+        elif answer.item:
+            yield schema.RESPONSES_FILE, self._trial(answer, answer.item)
+            if why := given.get("why"):
+                yield schema.FREE_TEXT_FILE, {"item": answer.item, "text": why}
+
+    def _trial(self, answer: StoredAnswer, item: str) -> dict[str, Any]:
+        cells = {
+            "block": answer.block,
+            "item": item,
+            "correct": answer.marks.get("answer"),
+            **answer.given,
+        }
+        if answer.block == "prediction":
+            cells["credit"] = schema.partial_credit(self._q_values[item], answer.given["answer"])
+        if answer.block in ("choice", "tolerance"):
+            cells["shown_order"] = "|".join(answer.offered["answer"])
+        return cells

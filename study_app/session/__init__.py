@@ -1,0 +1,1 @@
+"""A participant's way through the study. It knows nothing of Streamlit or of browsers."""

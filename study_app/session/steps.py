@@ -1,0 +1,108 @@
+"""A step of the session, and what counts as an answer to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from stimuli.bundle import Clip, Phrase
+from study_app.questionnaires import QuestionKind
+
+Value = str | int | float | None
+Seconds = Annotated[float, Field(ge=0, le=1e9)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class RefusedError(Exception):
+    """An answer that its page could not have given."""
+
+
+class Timing(BaseModel):
+    """What the browser measured during a step."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    response_seconds: Seconds = 0
+    watch_seconds: Seconds = 0
+    replays: Count = 0
+    tab_switches: Count = 0
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    step: str = Field(max_length=100)
+    values: list[Value] = Field([], max_length=100)
+    """One for each question: a text, a number, or the place of the chosen option as shown."""
+    watched: bool = False
+    timing: Timing = Timing()
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One question. Its name, its options' keys and its right answer stay on the server."""
+
+    name: str
+    text: str
+    options: dict[str, str] = field(default_factory=dict)
+    """Each key with its wording, in the order shown."""
+    right: str | None = None
+    kind: QuestionKind = "choice"
+    optional: bool = False
+    min: float = 0
+    max: float = 0
+    """A number's greatest value, or a text's greatest length."""
+
+    def read(self, value: Value) -> Value:
+        """What to store for a value from the page."""
+        if isinstance(value, str):
+            value = value.replace("\0", "").strip() or None
+        match self.kind, value:
+            case _, None if self.optional:
+                return None
+            case "text", str(text) if len(text) <= self.max:
+                return text
+            case "number", int(number) | float(number) if self.min <= number <= self.max:
+                return number
+            case "choice" | "likert", int(place) if 0 <= place < len(self.options):
+                key = list(self.options)[place]
+                return int(key) if self.kind == "likert" else key
+        raise RefusedError(f"{self.name} was given something that it does not offer")
+
+    def place_of(self, key: str) -> int:
+        return list(self.options).index(key)
+
+
+@dataclass(frozen=True)
+class Shown:
+    clip: Clip
+    caption: Phrase | None = None
+    tab: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    block: str
+    title: str
+    body: Sequence[str] = ()
+    asks: Sequence[Ask] = ()
+    clips: Sequence[Shown] = ()
+    must_watch: bool = False
+    item: str | None = None
+    help: str = ""
+    hold_seconds: float | None = None
+
+    def read(self, answer: Answer) -> dict[str, Value]:
+        """Each question's name, with what to store for it."""
+        if len(answer.values) != len(self.asks):
+            raise RefusedError(f"{len(answer.values)} values for {len(self.asks)} questions")
+        given = {ask.name: ask.read(v) for ask, v in zip(self.asks, answer.values, strict=True)}
+        gives_up = self.block == "device" and given["answer"] == "no"
+        if self.must_watch and not answer.watched and not gives_up:
+            raise RefusedError("the clip was not watched")
+        return given
+
+    def marks(self, given: dict[str, Value]) -> dict[str, bool]:
+        """Right or wrong, for each question that has a right answer."""
+        return {ask.name: given[ask.name] == ask.right for ask in self.asks if ask.right}

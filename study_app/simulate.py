@@ -1,0 +1,174 @@
+"""Simulated participants, who answer through the same `submit` as browsers do.
+
+Each has an ability: their chance of a right answer on the logit scale, and their opinion on a
+rating scale. Conditions differ only by the effects that are planted.
+"""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from random import Random
+
+from osf.errors import UserError, suggest
+from study_app.design import Design, current_design
+from study_app.export.description import describe
+from study_app.session.flow import Position
+from study_app.session.intake import Intake
+from study_app.session.steps import Answer, Ask, Step, Timing, Value
+from study_app.session.visit import Visit
+from study_app.store.database import Database, database_url
+from study_app.store.participants import remove_simulated
+from study_app.store.phases import save_design
+from study_app.study import Study
+
+_ACCURACIES = {f"{block}_accuracy": block for block in ("prediction", "tolerance", "choice")}
+_SHARE_KNOWN = 0.3
+"""How far from chance towards perfect an average participant is."""
+_ITEM_SPREAD = 0.5
+_SECONDS_BETWEEN_ARRIVALS = 600
+
+
+@dataclass(frozen=True)
+class Population:
+    effects: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """By condition and outcome: a change in accuracy as a share, or in a rating in points."""
+    spread: float = 0.5
+    """The standard deviation of ability between people."""
+    dropout: float = 0.05
+    inattentive: float = 0.05
+
+
+def read_effects(texts: list[str]) -> dict[tuple[str, str], float]:
+    """From `CONDITION=SIZE`, which is on prediction accuracy, or `CONDITION:OUTCOME=SIZE`."""
+    effects = {}
+    for text in texts:
+        target, _, size = text.rpartition("=")
+        condition, _, outcome = target.partition(":")
+        try:
+            effects[condition, outcome or "prediction_accuracy"] = float(size)
+        except ValueError as error:
+            raise UserError(
+                f"Cannot read --effect {text}. Write CONDITION=SIZE or CONDITION:OUTCOME=SIZE, "
+                "such as osf=0.1 or osf:usefulness=0.5."
+            ) from error
+    return effects
+
+
+def simulate(
+    study: Study,
+    participants: int,
+    seed: int = 0,
+    population: Population | None = None,
+    database: str | None = None,
+    progress: Callable[[str, int, int], None] = lambda *_: None,
+) -> None:
+    """Replace the study's simulated participants. Real ones are not touched."""
+    design = current_design(study)
+    model = _Model(design, population or Population(), seed)
+    # They all arrive in the past, so that those who drop out have timed out.
+    waited = 60 * design.session.timeout_minutes + 86_400
+    start = time.time() - waited - participants * _SECONDS_BETWEEN_ARRIVALS
+    with Database(database_url(study, database)) as opened:
+        with opened.write() as connection:
+            save_design(connection, design)
+            remove_simulated(connection)
+        for number in range(participants):
+            person = _Person(model, Random(f"{seed}/{number}"))
+            visit = Visit(f"simulated/{seed}/{number}", simulated=True, seed=person.seed)
+            now = start + number * _SECONDS_BETWEEN_ARRIVALS
+            with opened.write() as connection:
+                standing = Intake(connection, design, now).standing(visit)
+                while isinstance(at := standing.at, Position) and at.progress < person.patience:
+                    condition = standing.participant and standing.participant.condition
+                    answer = person.answer(at, condition or "")
+                    now += answer.timing.watch_seconds + answer.timing.response_seconds
+                    standing = Intake(connection, design, now).submit(visit, answer)
+            progress("Simulating participants", number + 1, participants)
+
+
+class _Model:
+    """What all simulated participants have in common."""
+
+    def __init__(self, design: Design, population: Population, seed: int) -> None:
+        self.population, self._seed = population, seed
+        described = describe(design)
+        self.questions = {question.id: question for question in described.questions}
+        accuracies = [name for name, block in _ACCURACIES.items() if described.scored_trials(block)]
+        outcomes = [*accuracies, *described.scales()]
+        for (condition, outcome), size in population.effects.items():
+            for kind, name, known in (
+                ("condition", condition, described.condition_names),
+                ("outcome", outcome, outcomes),
+            ):
+                if name not in known:
+                    raise UserError(
+                        f"--effect: there is no {kind} '{name}'. {suggest(name, known)}"
+                    )
+            if not abs(size) <= (limit := 0.5 if outcome in _ACCURACIES else 10):
+                raise UserError(
+                    f"--effect: a change in {outcome} must be from -{limit} to {limit}. "
+                    "Ten points of accuracy are 0.1, and one point of a rating is 1."
+                )
+
+    def chance_right(self, step: Step, condition: str, ability: float) -> float:
+        guess = 1 / len(step.asks[0].options)
+        effect = self.population.effects.get((condition, f"{step.block}_accuracy"), 0)
+        mean = min(max(guess + _SHARE_KNOWN * (1 - guess) + effect, 0.01), 0.99)
+        easiness = Random(f"{self._seed}/{step.item}").gauss(0, _ITEM_SPREAD)
+        # Spread pulls a logistic mean towards a half. Stretching by this keeps it near `mean`.
+        stretch = math.sqrt(1 + 0.346 * (self.population.spread**2 + _ITEM_SPREAD**2))
+        return 1 / (1 + math.exp(-stretch * math.log(mean / (1 - mean)) - ability - easiness))
+
+
+class _Person:
+    def __init__(self, model: _Model, draw: Random) -> None:
+        self._model, self._draw = model, draw
+        population = model.population
+        self.seed = draw.getrandbits(31)
+        self.patience = draw.uniform(0.01, 0.9) if draw.random() < population.dropout else math.inf
+        self._careless = draw.random() < population.inattentive
+        self._ability = draw.gauss(0, population.spread)
+        self._opinion = draw.gauss(0.3, population.spread)
+        self._pace = draw.lognormvariate(0, population.spread / 2) * (0.15 if self._careless else 1)
+
+    def answer(self, at: Position, condition: str) -> Answer:
+        step, draw = at.step, self._draw
+        replays = int(step.must_watch and not self._careless and draw.random() < 0.2)
+        seconds = step.clips[0].clip.seconds if step.must_watch else 0
+        reading = 3 if step.must_watch else 10 + 4 * len(step.asks)
+        timing = Timing(
+            response_seconds=round(reading * self._pace * draw.lognormvariate(0, 0.3), 3),
+            watch_seconds=seconds * (1 + replays),
+            replays=replays,
+        )
+        values = [self._value(step, ask, condition) for ask in step.asks]
+        return Answer(step=at.id, values=values, watched=True, timing=timing)
+
+    def _value(self, step: Step, ask: Ask, condition: str) -> Value:
+        draw, count = self._draw, len(ask.options)
+        if ask.kind == "text":
+            return None if ask.optional else "simulated"[: int(ask.max)]
+        if ask.kind == "number":
+            return min(ask.min + int(draw.expovariate(1 / 15)), ask.max)
+        if self._careless and step.block not in ("consent", "device", "comprehension"):
+            return draw.randrange(count)
+        if ask.kind == "likert":
+            return self._rating(ask, condition)
+        if ask.right is None:
+            return draw.randrange(count)
+        right = ask.place_of(ask.right)
+        if step.block in (*_ACCURACIES.values(), "practice"):
+            chance = self._model.chance_right(step, condition, self._ability)
+        else:
+            chance = {"comprehension": 0.95, "explanation_check": 0.85}.get(step.block, 1)
+        return right if draw.random() < chance else (right + draw.randrange(1, count)) % count
+
+    def _rating(self, ask: Ask, condition: str) -> int:
+        top = len(ask.options) - 1
+        question = self._model.questions.get(ask.name)
+        scale = question.scale if question and question.scale else ""
+        effect = self._model.population.effects.get((condition, scale), 0)
+        level = top / 2 + effect + top / 4 * self._draw.gauss(self._opinion, 0.6)
+        place = min(max(round(level), 0), top)
+        return top - place if question and question.reversed else place

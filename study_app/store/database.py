@@ -1,0 +1,135 @@
+"""Opening the database, and its two kinds of transaction."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, make_url, text
+
+from osf.errors import UserError
+from study_app.store.tables import REVISION
+from study_app.study import Study
+
+DATABASE_VARIABLE = "OSF_STUDY_DATABASE"
+WAIT_SECONDS = 5
+_MIGRATION_LOCK = 0x05F57D
+
+
+class UnavailableError(UserError):
+    """The database cannot be used just now. The transaction may or may not have been stored."""
+
+
+def database_url(study: Study, database: str | None) -> URL:
+    """The flag, or else the environment's URL, or else responses.db in the study's folder."""
+    given = database or os.environ.get(DATABASE_VARIABLE)
+    if not given:
+        return URL.create("sqlite", database=str(study.folder / "responses.db"))
+    with suppress(exc.ArgumentError, ValueError):
+        url = make_url(given)
+        if url.get_backend_name() in ("postgresql", "postgres"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            return url
+    raise UserError(
+        f"The database (--database or {DATABASE_VARIABLE}) must be given as "
+        "postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+    )
+
+
+def is_missing(url: URL) -> bool:
+    return url.drivername == "sqlite" and not Path(url.database or "").exists()
+
+
+class Database:
+    """An open database with the current schema. Threads may share it."""
+
+    def __init__(self, url: URL) -> None:
+        self._sqlite = url.drivername == "sqlite"
+        self.name = str(url.database) if self._sqlite else url.render_as_string()
+        self._engine = create_engine(
+            url,
+            connect_args={"timeout" if self._sqlite else "connect_timeout": WAIT_SECONDS},
+            pool_pre_ping=not self._sqlite,
+            pool_size=10,
+            pool_timeout=WAIT_SECONDS,
+            hide_parameters=True,
+        )
+        # SQLite's own wait for a writer is a sleep that grows, which is slow in a crowd.
+        self._writers = threading.Semaphore(1 if self._sqlite else 10)
+        if self._sqlite:
+            event.listen(self._engine, "connect", _prepare_sqlite)
+        self._migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """On the disk when the block ends, or else UnavailableError."""
+        if not self._writers.acquire(timeout=WAIT_SECONDS):
+            raise UnavailableError(f"The database {self.name} is too busy. Try again.")
+        try:
+            start = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
+            with self._transaction("BEGIN IMMEDIATE" if self._sqlite else start) as connection:
+                yield connection
+        finally:
+            self._writers.release()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Sees the database as it was at one moment, and holds up no writer."""
+        start = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self._transaction("BEGIN" if self._sqlite else start) as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, start: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql(start)
+                yield connection
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise UnavailableError(
+                f"The database {self.name} cannot be used: {cause}. Check its address, that it "
+                "is running and may be written to, and that its disk has room."
+            ) from error
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            if _revision(connection) == REVISION:
+                return
+        from alembic import command
+        from alembic.config import Config
+
+        with self.write() as connection:
+            if not self._sqlite:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            if (found := _revision(connection)) and found > REVISION:
+                raise UserError(
+                    f"The database {self.name} has schema {found}, and this osf-study reads up "
+                    f"to {REVISION}. Upgrade osf-study."
+                )
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "study_app.store:migrations")
+            command.upgrade(config, "head")
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {setting}")

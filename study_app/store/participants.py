@@ -1,0 +1,184 @@
+"""Participants and their answers."""
+
+import hmac
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from study_app.design import Cell
+from study_app.session.steps import Answer, Step, Value
+from study_app.store import places
+from study_app.store.phases import Cohort, log, read_state
+from study_app.store.tables import answers, cells, participants, withdrawn_ids
+
+IN_PROGRESS = "in_progress"
+WITHDRAWN = "withdrawn"
+
+# Every answer runs these, and building a statement costs more than running it.
+_GIVEN = sa.select(answers.c.step, answers.c.given).filter_by(participant=sa.bindparam("person"))
+_ANSWERS = sa.select(answers).filter_by(participant=sa.bindparam("person")).order_by("position")
+_UPDATE = sa.update(participants).filter_by(id=sa.bindparam("person"))
+_ADD_ANSWER = sa.insert(answers)
+_FIND = {
+    (column, lock): query.with_for_update() if lock else query
+    for column in ("id", "token_hash", "code_hash", "recruiter_id")
+    for query in [sa.select(participants).where(participants.c[column] == sa.bindparam("key"))]
+    for lock in (False, True)
+}
+
+
+@dataclass(frozen=True)
+class Participant:
+    id: str
+    token_hash: str
+    code_hash: str
+    phase: str
+    steps_hash: str
+    design_id: str
+    seed: int
+    started_at: float
+    last_seen: float
+    status: str = IN_PROGRESS
+    condition: str | None = None
+    stimulus_set: str | None = None
+    last_step: str | None = None
+    assigned_at: float | None = None
+    finished_at: float | None = None
+    resumed_by_id: bool = False
+    recruiter_id: str | None = None
+    recruiter_study: str | None = None
+    recruiter_session: str | None = None
+
+    @property
+    def cohort(self) -> Cohort:
+        return Cohort(self.phase, self.steps_hash)
+
+    @property
+    def cell(self) -> Cell | None:
+        if self.condition is None or self.stimulus_set is None:
+            return None
+        return Cell(self.condition, self.stimulus_set)
+
+    def status_at(self, now: float, timeout_minutes: float) -> str:
+        idle = self.status == IN_PROGRESS and now - self.last_seen > 60 * timeout_minutes
+        return "timed_out" if idle else self.status
+
+
+class StoredAnswer(NamedTuple):
+    participant: str
+    step: str
+    position: int
+    block: str
+    item: str | None
+    given: dict[str, Any]
+    """By question."""
+    marks: dict[str, bool]
+    offered: dict[str, list[str]]
+    """By question, its options' keys in the order shown."""
+    response_seconds: float
+    watch_seconds: float
+    replays: int
+    tab_switches: int
+    answered_at: float
+
+
+def find(connection: Connection, lock: bool = False, **keys: str | None) -> Participant | None:
+    """By the first key that matches: `id`, `token_hash`, `code_hash` or `recruiter_id`."""
+    for column, key in keys.items():
+        if key and (row := connection.execute(_FIND[column, lock], {"key": key}).first()):
+            return Participant(**row._asdict())
+    return None
+
+
+def members(connection: Connection, cohort: Cohort) -> list[Participant]:
+    query = sa.select(participants).filter_by(**cohort._asdict()).order_by("started_at", "id")
+    return [Participant(**row._asdict()) for row in connection.execute(query)]
+
+
+def add(connection: Connection, person: Participant) -> None:
+    connection.execute(sa.insert(participants), vars(person))
+
+
+def update(connection: Connection, person: Participant, changes: dict[str, Any]) -> Participant:
+    connection.execute(_UPDATE, {"person": person.id, **changes})
+    return replace(person, **changes)
+
+
+def given_by(connection: Connection, person: Participant) -> dict[str, dict[str, Value]]:
+    return {row.step: row.given for row in connection.execute(_GIVEN, {"person": person.id})}
+
+
+def answers_of(connection: Connection, person: Participant) -> list[StoredAnswer]:
+    return [StoredAnswer(*row) for row in connection.execute(_ANSWERS, {"person": person.id})]
+
+
+def add_answer(
+    connection: Connection,
+    person: Participant,
+    position: int,
+    step: Step,
+    answer: Answer,
+    given: dict[str, Value],
+    now: float,
+) -> None:
+    row = {
+        "participant": person.id,
+        "step": answer.step,
+        "position": position,
+        "block": step.block,
+        "item": step.item,
+        "given": given,
+        "marks": step.marks(given),
+        "offered": {ask.name: list(ask.options) for ask in step.asks if ask.kind == "choice"},
+        "answered_at": now,
+    }
+    connection.execute(_ADD_ANSWER, row | answer.timing.model_dump())
+
+
+def has_answer(connection: Connection, person: Participant, answer: Answer) -> bool:
+    """Whether this very answer is stored. Its timing tells it from another tab's."""
+    same = sa.select(answers.c.step).filter_by(
+        participant=person.id, step=answer.step, **answer.timing.model_dump()
+    )
+    return connection.scalar(same) is not None
+
+
+def erase(connection: Connection, person: Participant, by: str) -> None:
+    """Delete their answers and ids. What is left counts one withdrawal from their condition."""
+    if person.status == WITHDRAWN:
+        return
+    if person.status == "completed" and person.cell:
+        places.count_completion(connection, person.cohort, person.cell, -1)
+    if person.recruiter_id:
+        id_hash = _id_hash(connection, person.recruiter_id)
+        connection.execute(sa.insert(withdrawn_ids).values(id_hash=id_hash))
+    connection.execute(sa.delete(answers).filter_by(participant=person.id))
+    emptied = dict.fromkeys(
+        ("recruiter_id", "recruiter_study", "recruiter_session", "last_step", "finished_at")
+    )
+    # The recruiter knows when each person came and went, so exact times would identify them.
+    day = person.started_at - person.started_at % 86_400
+    times = {"started_at": day, "last_seen": day, "assigned_at": person.assigned_at and day}
+    update(connection, person, {"status": WITHDRAWN, **emptied, **times})
+    if person.phase != "preview":
+        log(connection, "deleted", participant=person.id, by=by)
+
+
+def has_withdrawn(connection: Connection, recruiter_id: str) -> bool:
+    known = sa.select(withdrawn_ids).filter_by(id_hash=_id_hash(connection, recruiter_id))
+    return connection.scalar(known) is not None
+
+
+def remove_simulated(connection: Connection) -> None:
+    simulated = sa.select(participants.c.id).filter_by(phase="simulated")
+    connection.execute(sa.delete(answers).where(answers.c.participant.in_(simulated)))
+    for table in (participants, cells):
+        connection.execute(sa.delete(table).filter_by(phase="simulated"))
+
+
+def _id_hash(connection: Connection, recruiter_id: str) -> str:
+    return hmac.digest(
+        read_state(connection).secret.encode(), recruiter_id.encode(), "sha256"
+    ).hex()

@@ -1,0 +1,43 @@
+"""How many places in each cell are taken. No query here reads finished participants' rows."""
+
+from collections import Counter
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from study_app.design import Cell
+from study_app.store.phases import Cohort, read_state
+from study_app.store.tables import cells, participants
+
+
+def filled(connection: Connection, cohort: Cohort, active_since: float) -> Counter[Cell | None]:
+    """Completed and active participants by cell. None counts those still to be assigned."""
+    people = participants.c
+    active = (
+        select(people.condition, people.stimulus_set, func.count())
+        .filter_by(**cohort._asdict(), status="in_progress")
+        .where(people.last_seen >= active_since)
+        .group_by(people.condition, people.stimulus_set)
+    )
+    completed = select(cells.c.condition, cells.c.stimulus_set, cells.c.completed)
+    counts: Counter[Cell | None] = Counter()
+    for query in (active, completed.filter_by(**cohort._asdict())):
+        for condition, stimulus_set, count in connection.execute(query):
+            counts[Cell(condition, stimulus_set) if condition else None] += count
+    return counts
+
+
+def ever_assigned(connection: Connection, cohort: Cohort) -> int:
+    return sum(connection.scalars(select(cells.c.assigned).filter_by(**cohort._asdict())))
+
+
+def count_assignment(connection: Connection, cohort: Cohort, cell: Cell) -> None:
+    key = cohort._asdict() | cell._asdict()
+    one_more = update(cells).filter_by(**key).values(assigned=cells.c.assigned + 1)
+    if not connection.execute(one_more).rowcount:
+        connection.execute(insert(cells).values(**key, assigned=1, completed=0))
+
+
+def count_completion(connection: Connection, cohort: Cohort, cell: Cell, change: int) -> None:
+    read_state(connection, lock=True)
+    row = update(cells).filter_by(**cohort._asdict(), **cell._asdict())
+    connection.execute(row.values(completed=cells.c.completed + change))

@@ -1,0 +1,1 @@
+"""The server: participant pages through Streamlit, clips, previews and the monitor."""

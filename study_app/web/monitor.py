@@ -1,0 +1,132 @@
+"""The researcher's view of a running study, behind a secret link. It shows no outcomes."""
+
+import shutil
+import statistics
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from osf.errors import UserError
+from study_app.export import choose_cohort, write_export
+from study_app.store import participants, phases
+from study_app.store.participants import Participant
+from study_app.study import Study
+from study_app.web.exchange import Site
+from study_app.web.routes import has_key, not_found, render
+
+_ALWAYS_COUNTED = ("completed", "in_progress", "timed_out")
+_NOTICES = {
+    "deleted": "That participant's answers are deleted. Remove them from earlier exports too.",
+    "unknown": "No participant has that id, so nothing was deleted.",
+}
+
+Form = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    counts: Counter[tuple[str | None, str]]
+    """By condition and status."""
+    stopped_after: Counter[str | None]
+    minutes: list[float]
+    latest: list[Participant]
+
+    @property
+    def statuses(self) -> list[str]:
+        return [*_ALWAYS_COUNTED, *sorted({s for _, s in self.counts} - set(_ALWAYS_COUNTED))]
+
+    @property
+    def places_taken(self) -> int:
+        return sum(n for (_, s), n in self.counts.items() if s in ("completed", "in_progress"))
+
+    @property
+    def median_minutes(self) -> float:
+        return statistics.median(self.minutes)
+
+
+def progress_of(people: list[Participant], now: float, timeout_minutes: float) -> Progress:
+    statuses = [(person, person.status_at(now, timeout_minutes)) for person in people]
+    return Progress(
+        counts=Counter((person.condition, status) for person, status in statuses),
+        stopped_after=Counter(p.last_step for p, status in statuses if status == "timed_out"),
+        minutes=[(p.last_seen - p.started_at) / 60 for p in people if p.status == "completed"],
+        latest=[person for person in people if person.status != "withdrawn"][:-21:-1],
+    )
+
+
+def monitor_routes(site: Site, study: Study) -> list[Route]:
+    design, database = site.design, site.database
+
+    def overview(form: Form) -> Response:
+        now = time.time()
+        with database.read() as connection:
+            state = phases.read_state(connection)
+            people = participants.members(connection, phases.Cohort(state.phase, design.steps_hash))
+            cohorts, events = phases.cohorts(connection), phases.read_log(connection)
+        return render(
+            "monitor.html",
+            design=design,
+            state=state,
+            now=now,
+            clock=lambda at: datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+            notice=_NOTICES.get(form.get("notice", "")),
+            cap=design.session.max_participants,
+            progress=progress_of(people, now, design.session.timeout_minutes),
+            exports={cohort: size for cohort, size in cohorts.items() if cohort.phase != "preview"},
+            events=events[:-51:-1],
+            preview_key=site.preview_key,
+        )
+
+    def set_paused(paused: bool) -> Response:
+        with database.write() as connection:
+            phases.set_paused(connection, paused)
+        return RedirectResponse("./", 303)
+
+    def delete(form: Form) -> Response:
+        who = form.get("who", "").replace("\0", "").strip()
+        with database.write() as connection:
+            if person := participants.find(connection, True, id=who.upper(), recruiter_id=who):
+                participants.erase(connection, person, by="researcher")
+        return RedirectResponse(f"./?notice={'deleted' if person else 'unknown'}", 303)
+
+    def download(form: Form) -> Response:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "export")
+            with database.read() as connection:
+                cohort = choose_cohort(connection, form.get("phase"), form.get("design"))
+                write_export(connection, study, cohort, folder)
+            content = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+        with database.write() as connection:
+            phases.log(connection, "downloaded", phase=cohort.phase, design=cohort.steps_hash[:8])
+        headers = {"Content-Disposition": f'attachment; filename="export-{cohort.phase}.zip"'}
+        return Response(content, headers=headers, media_type="application/zip")
+
+    def guarded(name: str, method: str, handle: Callable[[Form], Response]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            if not has_key(request, site.secret):
+                return not_found()
+            fields = dict(parse_qsl(request.url.query or (await request.body()).decode("latin-1")))
+            try:
+                return await run_in_threadpool(handle, fields)
+            except UserError as error:
+                return PlainTextResponse(str(error), 503)
+
+        return Route(f"/monitor/{{key}}/{name}", endpoint, methods=[method])
+
+    return [
+        guarded("", "GET", overview),
+        guarded("pause", "POST", lambda _: set_paused(True)),
+        guarded("resume", "POST", lambda _: set_paused(False)),
+        guarded("delete", "POST", delete),
+        guarded("export", "POST", download),
+    ]

@@ -1,0 +1,22 @@
+// Clips are fetched whole before they play, so that none stalls in the middle of a trial.
+
+const KEPT = 8;
+const TIMEOUT_MS = 60_000;
+const loads = new Map();
+
+async function download(url, cache) {
+  const response = await fetch(url, { cache, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (!response.ok) throw new Error(`${url}: ${response.status}`);
+  return response.blob();
+}
+
+/** Resolves with the clip as a Blob. `afresh` passes over every copy, which may be damaged. */
+export function loadClip(url, afresh = false) {
+  if (afresh || !loads.has(url)) {
+    const load = download(url, afresh ? "reload" : "default");
+    load.catch(() => loads.get(url) === load && loads.delete(url));
+    loads.set(url, load);
+    if (loads.size > KEPT) loads.delete(loads.keys().next().value);
+  }
+  return loads.get(url);
+}

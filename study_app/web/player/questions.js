@@ -1,0 +1,78 @@
+// The form field for each kind of question. None starts with an answer.
+
+import { element, say } from "./elements.js";
+
+function heading(question) {
+  const optional = question.optional && element("span.optional", {}, ` ${say("page.optional")}`);
+  return [question.text, optional];
+}
+
+function options(question, name) {
+  const radios = question.options.map(() => element("input", { type: "radio", name }));
+  const labels = radios.map((radio, place) =>
+    element(
+      "label.option",
+      {},
+      radio,
+      question.numbers[place] && element("span.number", {}, question.numbers[place]),
+      question.options[place] && element("span", {}, question.options[place]),
+    ),
+  );
+  const read = () => {
+    const place = radios.findIndex((radio) => radio.checked);
+    return place < 0 ? null : place;
+  };
+  if (question.optional) allowUndo(radios, read);
+  const group = element(`div.options.${question.kind}`, {}, labels);
+  group.classList.toggle("many", labels.length > 4);
+  const field = element("fieldset", {}, element("legend", {}, heading(question)), group);
+  return { field, inputs: radios, read };
+}
+
+/** Clicking the chosen option again takes an optional answer back. */
+function allowUndo(radios, read) {
+  let chosen = null;
+  radios.forEach((radio, place) => {
+    radio.onclick = () => {
+      if (chosen === place) radio.checked = false;
+      chosen = read();
+    };
+  });
+}
+
+function typed(question, input, read) {
+  const label = element("label", {}, element("span.prompt", {}, heading(question)), input);
+  return { field: element("div", {}, label), inputs: [input], read };
+}
+
+function number(question) {
+  const { min, max } = question;
+  const input = element("input", { type: "number", min, max, step: "any" });
+  const read = () => (input.value === "" ? null : input.valueAsNumber);
+  const fault = () => !input.validity.valid && say("page.number_range", { min, max });
+  return { ...typed(question, input, read), fault };
+}
+
+function text(question) {
+  const input = element("textarea", { maxLength: question.max, rows: 2 });
+  return typed(question, input, () => (input.value.toWellFormed?.() ?? input.value).trim() || null);
+}
+
+const FIELDS = { choice: options, likert: options, number, text };
+
+/** Gives the `field` to show, its `inputs`, `read()` for its value, and `check()`. */
+export function ask(question, place) {
+  const { field, inputs, read, fault } = FIELDS[question.kind](question, `question-${place}`);
+  const problem = element("p.problem", { role: "alert" });
+  field.classList.add("question");
+  field.append(problem);
+  field.addEventListener("input", () => problem.replaceChildren());
+
+  /** Says on the page what is amiss, and returns whether all is well. */
+  function check() {
+    const missing = !question.optional && read() === null && say("page.answer_first");
+    problem.textContent = fault?.() || missing || "";
+    return !problem.textContent;
+  }
+  return { field, inputs, read, check };
+}

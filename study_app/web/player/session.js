@@ -1,0 +1,98 @@
+// The participant's page. It draws what the server says, and moves on only once an answer is stored.
+
+import { rememberSession, request } from "./connection.js";
+import { button, element, paragraphs, say, settings } from "./elements.js";
+import { stepPage } from "./step.js";
+import { withdrawalDialog } from "./withdraw.js";
+
+const progress = element("progress", { max: 1, value: 0, "aria-label": say("page.progress") });
+const previewTools = element(
+  "div.preview",
+  { hidden: true },
+  element("span", {}, say("preview.banner")),
+  button("", say("preview.skip"), () => skip("skip")),
+  button("", say("preview.skip_part"), () => skip("skip_part")),
+);
+const withdraw = button(".quiet", say("withdraw.open"), openWithdrawal);
+const notice = element("p.notice", { role: "alert" });
+const main = element("main", {}, element("p.hint", {}, say("page.loading")));
+const header = element("header", {}, progress, previewTools, withdraw);
+const root = element("div", { id: "study" }, header, main, notice);
+
+let page = null;
+let leaving = new AbortController();
+let busy = false;
+
+/** Resolves with the text of a problem, if the server gave no page. */
+async function send(message) {
+  if (busy) return say("page.not_saved");
+  busy = main.inert = withdraw.disabled = true;
+  const waiting = message.action === "open" ? "page.loading" : "page.not_saved";
+  const reply = await request(message, () => (notice.textContent = say(waiting)));
+  busy = main.inert = withdraw.disabled = false;
+  if (reply.page) show(reply.page);
+  const text = reply.notice ? say(reply.notice) : "";
+  notice.textContent = message.action === "withdraw" ? "" : text;
+  return reply.page ? null : text;
+}
+
+function show(newPage) {
+  page = newPage;
+  leaving.abort();
+  leaving = new AbortController();
+  rememberSession(!page.end?.forget);
+  progress.style.visibility = page.progress === null ? "hidden" : "";
+  progress.value = page.progress ?? 0;
+  previewTools.hidden = !page.preview;
+  const title = element("h1", { tabIndex: -1 }, page.title);
+  const content = page.end
+    ? endPage()
+    : stepPage(page, leaving.signal, (answer) => send({ action: "answer", answer }));
+  (content.querySelector("form") ?? content).prepend(title);
+  main.replaceChildren(content);
+  main.dataset.step = page.step;
+  title.focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+}
+
+function endPage() {
+  const { code, link } = page.end;
+  return element(
+    "div.text-only",
+    {},
+    paragraphs(page.body),
+    code && element("p.code", {}, say("exit.code"), " ", element("strong", {}, code)),
+    link && element("p", {}, element("a.primary", { href: link.url }, link.text)),
+    page.note && element("p.note", {}, page.note),
+  );
+}
+
+function skip(action) {
+  send({ action, answer: { step: page.step } });
+}
+
+function openWithdrawal() {
+  // Before consent there is nothing under the page's own code.
+  const known = page.step === "consent" ? null : page.withdrawal_code;
+  const dialog = withdrawalDialog(known, (code) => send({ action: "withdraw", code }));
+  root.append(dialog);
+  dialog.showModal();
+}
+
+// Streamlit listens on the document for shortcuts of its own, and a held key must not answer.
+root.addEventListener("keydown", (event) => {
+  event.stopPropagation();
+  if (event.repeat && event.key === "Enter" && event.target.tagName !== "TEXTAREA") {
+    event.preventDefault();
+  }
+});
+// Streamlit names the tab after itself whenever a script runs.
+new MutationObserver(() => {
+  if (document.title !== say("page.title").trim()) document.title = say("page.title");
+}).observe(document.querySelector("title"), { childList: true });
+
+const locale = new Intl.Locale(settings.language);
+document.documentElement.lang = settings.language;
+root.dir = (locale.getTextInfo?.() ?? locale.textInfo)?.direction ?? "auto";
+document.body.prepend(root);
+send({ action: "open" });

@@ -1,0 +1,119 @@
+// One step's page: its clips, its questions, and the measures of how it was answered.
+
+import { loadClip } from "./clips.js";
+import { button, element, paragraphs, say } from "./elements.js";
+import { Player } from "./player.js";
+import { ask } from "./questions.js";
+
+// The second half of a double click must not act on the page that follows.
+const DEAD_TIME_MS = 400;
+
+/** `signal` aborts when the page is left. `onAnswer` gets what to send to the server. */
+export function stepPage(page, signal, onAnswer) {
+  const shownAt = performance.now();
+  let openAt = shownAt;
+  let answeredAt = null;
+  let tabSwitches = 0;
+
+  const questions = page.questions.map(ask);
+  const hint = element("p.hint", { role: "status" });
+  const next = element("button.primary", { type: "submit" }, say("page.next"));
+  const caption = element("p.caption");
+  const player = page.clips.length > 0 && new Player(signal, onWatched);
+  const leave = page.device && questions[0].inputs[page.device.leave];
+
+  function obstacle() {
+    if (page.device && innerWidth < page.device.min_width) return say("device.too_small");
+    return page.must_watch && !player.watched ? say("page.watch_first") : "";
+  }
+
+  function refresh() {
+    hint.textContent = obstacle();
+    for (const input of questions.flatMap((question) => question.inputs)) {
+      input.disabled = input !== leave && Boolean(obstacle());
+    }
+    const early = performance.now() - shownAt < DEAD_TIME_MS;
+    next.disabled = early || (Boolean(obstacle()) && !leave?.checked);
+  }
+
+  function onWatched() {
+    if (page.must_watch) openAt = performance.now();
+    refresh();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const amiss = questions.filter((question) => !question.check());
+    if (amiss.length) return amiss[0].inputs[0].focus();
+    const waited = (answeredAt ?? event.timeStamp) - openAt;
+    onAnswer({
+      step: page.step,
+      values: questions.map((question) => question.read()),
+      watched: Boolean(player.watched),
+      timing: {
+        response_seconds: Math.round(Math.max(0, waited)) / 1000,
+        watch_seconds: Math.round(1000 * (player.watchSeconds ?? 0)) / 1000,
+        replays: player.replays ?? 0,
+        tab_switches: tabSwitches,
+      },
+    });
+  }
+
+  function showClip(clip, autoplay) {
+    player.show(clip, autoplay);
+    caption.textContent = clip.caption;
+  }
+
+  // On a trial, the time is that of the final choice, without the rating and the reason after it.
+  if (player && questions.length) {
+    questions[0].field.addEventListener("change", (event) => (answeredAt = event.timeStamp));
+  }
+  document.addEventListener("visibilitychange", () => (tabSwitches += document.hidden), { signal });
+  window.addEventListener("resize", refresh, { signal });
+  setTimeout(refresh, DEAD_TIME_MS + 20);
+
+  const isReview = Boolean(page.clips[0]?.tab);
+  if (player) showClip(page.clips[0], page.must_watch);
+  const current = player ? loadClip(page.clips[0].url) : Promise.resolve();
+  current.then(() => page.preload.forEach((url) => loadClip(url))).catch(() => {});
+
+  const form = element(
+    "form",
+    { noValidate: true, autocomplete: "off", onsubmit, onchange: refresh },
+    paragraphs(page.body),
+    page.note && element("p.note", {}, page.note),
+    !player && page.help && element("div.note", {}, paragraphs(page.help)),
+    isReview && clipTabs(page.clips, showClip),
+    player && !isReview && caption,
+    questions.map((question, place) => [question.field, !place && holdBar(page.hold)]).flat(),
+    element("div.actions", {}, next, hint),
+    player && page.help && helpBox(page.help),
+  );
+  refresh();
+  const stage = player && element("div.stage", {}, player.element, isReview && caption);
+  return element(player ? "div.with-clip" : "div.text-only", {}, stage, form);
+}
+
+function clipTabs(clips, showClip) {
+  const tabs = clips.map((clip) =>
+    button("", clip.tab, () => {
+      mark(clip);
+      showClip(clip, true);
+    }),
+  );
+  const mark = (shown) => tabs.forEach((tab, n) => tab.setAttribute("aria-pressed", clips[n] === shown));
+  mark(clips[0]);
+  return element("div.tabs", {}, tabs);
+}
+
+/** A bar that fills in just the time that the question asks about. */
+function holdBar(hold) {
+  if (!hold) return null;
+  const fill = element("div");
+  const run = () => fill.animate({ width: ["0%", "100%"] }, { duration: 1000 * hold.seconds, fill: "forwards" });
+  return element("div.hold", {}, button("", hold.label, run), element("div.bar", {}, fill));
+}
+
+function helpBox(text) {
+  return element("details", {}, element("summary", {}, say("teaching.help")), paragraphs(text));
+}

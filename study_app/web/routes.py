@@ -1,0 +1,108 @@
+"""All that is served beside Streamlit's own socket, apart from the monitor."""
+
+import hmac
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from streamlit.file_util import get_static_dir
+
+from stimuli.bundle import clip_path
+from study_app.store.database import UnavailableError
+from study_app.store.phases import read_state
+from study_app.web.exchange import Site
+
+PLAYER = Path(__file__).parent / "player"
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("study_app.web"), autoescape=True, undefined=StrictUndefined
+)
+_BROWSER_TEXT = (
+    "page.",
+    "player.",
+    "withdraw.",
+    "preview.",
+    "exit.code",
+    "teaching.help",
+    "device.",
+)
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
+PAGE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    # The browser itself then refuses to contact anyone else. Streamlit needs the unsafe two.
+    "Content-Security-Policy": "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; "
+    "connect-src 'self' blob: data: ws: wss:",
+    "X-Robots-Tag": "noindex",
+}
+
+
+def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status, PAGE_HEADERS)
+
+
+def not_found() -> Response:
+    return PlainTextResponse("Not found", 404)
+
+
+def has_key(request: Request, key: str) -> bool:
+    return hmac.compare_digest(request.path_params["key"].encode(), key.encode())
+
+
+def participant_routes(site: Site, folder: Path) -> list[Route]:
+    """Every link in what they serve is relative, so a proxy may put it under any prefix."""
+    design = site.design
+    # Streamlit's page, with ours added: it carries our messages and shows nothing itself.
+    head = _TEMPLATES.get_template("participant_head.html").render(
+        title=design.say("page.title"),
+        settings={
+            "language": design.session.language,
+            "text": {k: text for k, text in design.text.items() if k.startswith(_BROWSER_TEXT)},
+        },
+    )
+    streamlit_page = Path(get_static_dir(), "index.html").read_text(encoding="utf-8")
+    page = streamlit_page.replace("<title>Streamlit</title>", head)
+    player_files = {path.name: path for path in PLAYER.iterdir() if path.suffix in _MEDIA_TYPES}
+    clip_ids = design.manifest.clip_ids()
+    # `generate` moves a bundle that pilots saw aside, and their sessions may still be running.
+    bundles = (folder / "bundle", folder / f"bundle-{design.bundle_hash[:12]}")
+
+    async def index(_: Request) -> Response:
+        return HTMLResponse(page, headers=PAGE_HEADERS)
+
+    async def player(request: Request) -> Response:
+        if not (path := player_files.get(request.path_params["name"])):
+            return not_found()
+        headers = {"Cache-Control": "no-cache"}
+        return FileResponse(path, headers=headers, media_type=_MEDIA_TYPES[path.suffix])
+
+    async def clip(request: Request) -> Response:
+        clip_id = request.path_params["id"]
+        for bundle in bundles if clip_id in clip_ids else ():
+            if (path := clip_path(bundle, clip_id)).is_file():
+                return FileResponse(path, headers={"Cache-Control": "max-age=31536000, immutable"})
+        return not_found()
+
+    def health(_: Request) -> Response:
+        try:
+            with site.database.read() as connection:
+                read_state(connection)
+        except UnavailableError:
+            return PlainTextResponse("database unavailable", 503)
+        return PlainTextResponse("ok")
+
+    async def previews(request: Request) -> Response:
+        if not has_key(request, site.preview_key):
+            return not_found()
+        return render("previews.html", design=design, key=site.preview_key)
+
+    return [
+        Route("/", index),
+        Route("/player/{name}", player),
+        Route("/clips/{id}.mp4", clip),
+        Route("/healthz", health),
+        Route("/preview/{key}", previews),
+    ]

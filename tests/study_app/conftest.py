@@ -1,0 +1,80 @@
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+import psycopg
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from study_app.store.database import DATABASE_VARIABLE
+from tests.study_app.servers import PATIENCE_SECONDS
+from tests.study_app.tabs import Tab
+
+
+def needed(found, how_to_get):
+    """On a developer's machine a missing tool skips its tests. In CI it fails them."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"Needs {how_to_get}")
+    return found
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _never_a_real_database():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv(DATABASE_VARIABLE, raising=False)
+        yield
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database."""
+    server = needed(
+        os.environ.get("OSF_STUDY_TEST_POSTGRES"), "OSF_STUDY_TEST_POSTGRES=$(.ci/postgres start)"
+    )
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield f"{server.rpartition('/')[0]}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/answers.db"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = needed(shutil.which("chromium"), "chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Each call is a new person's browser, by default in a 1366x768 laptop's window."""
+    tabs = []
+
+    def new(width=1366, height=641):
+        context = browser.new_context(viewport={"width": width, "height": height})
+        context.set_default_timeout(1000 * PATIENCE_SECONDS)
+        tabs.append(Tab(context))
+        return tabs[-1]
+
+    yield new
+    for tab in tabs:
+        tab.page.context.close()
+    assert [error for tab in tabs for error in tab.errors] == []
+
+
+@pytest.fixture(scope="session")
+def axe():
+    path = needed(
+        os.environ.get("OSF_STUDY_AXE"), "OSF_STUDY_AXE, the path of axe-core's axe.min.js"
+    )
+    return Path(path).read_text()

@@ -1,0 +1,79 @@
+"""A real `osf-study serve` process on loopback."""
+
+import queue
+import re
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from urllib.request import urlopen
+
+PATIENCE_SECONDS = 90
+COMMAND = [sys.executable, "-c", "from study_app.cli import main; main()"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return result
+
+
+class Server:
+    def __init__(self, folder, database=None):
+        self.folder, self.database, self.port = folder, database, 0
+        self.start()
+
+    def start(self):
+        """A second start takes the same port."""
+        options = [
+            "--port",
+            str(self.port),
+            *(["--database", self.database] if self.database else []),
+        ]
+        self.process = subprocess.Popen(
+            [*COMMAND, "serve", str(self.folder), *options],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self._lines = queue.SimpleQueue()
+        self.output = ""
+        threading.Thread(target=self._read_output, args=[self.process.stdout], daemon=True).start()
+        try:
+            wait_until(lambda: self.has_printed("Monitor:"))
+            links = dict(re.findall(r"(\w+): +(http\S+)", self.output))
+            self.url = links["Participants"].partition("?")[0]
+            self.preview, self.monitor = links["Preview"], links["Monitor"]
+            self.port = int(self.url.rstrip("/").rpartition(":")[2])
+            wait_until(self._is_healthy)
+        except BaseException:
+            self.kill()
+            raise
+
+    def has_printed(self, text):
+        while not self._lines.empty():
+            self.output += self._lines.get()
+        assert self.process.poll() is None, self.output
+        return text in self.output
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def _read_output(self, pipe):
+        with pipe:
+            for line in pipe:
+                self._lines.put(line)
+
+    def _is_healthy(self):
+        with suppress(OSError), urlopen(f"{self.url}healthz") as response:
+            return response.read() == b"ok"

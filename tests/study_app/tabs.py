@@ -1,0 +1,53 @@
+"""A participant's browser tab, driven through what they can see and press."""
+
+from playwright.sync_api import expect
+
+from study_app.settings import Session
+
+RIGHT_IN_QUIZ = [question.right for question in Session().quiz]
+FAST_CLIPS = "document.addEventListener('play', (e) => (e.target.playbackRate = 16), true)"
+
+
+class Tab:
+    def __init__(self, context):
+        self.page = context.new_page()
+        self.main = self.page.locator("#study > main")
+        self.next = self.page.get_by_role("button", name="Continue")
+        self.notice = self.page.locator(".notice")
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def open(self, url):
+        self.page.goto(url)
+        return self
+
+    @property
+    def step(self):
+        return self.page.locator("main[data-step]").get_attribute("data-step")
+
+    def expect_step(self, step):
+        expect(self.main).to_have_attribute("data-step", step)
+
+    def fill(self):
+        """Watch the clip, and pick the first option of all that must be answered."""
+        expect(self.next).to_be_enabled()
+        if self.step.startswith("quiz"):
+            for answer in RIGHT_IN_QUIZ:
+                self.page.get_by_label(answer).check()
+            return
+        for question in self.page.locator("fieldset:not(:has(.optional))").all():
+            question.get_by_role("radio").first.check()
+
+    def go_on(self):
+        step = self.step
+        self.next.click()
+        expect(self.main).not_to_have_attribute("data-step", step)
+
+    def answer(self):
+        self.fill()
+        self.go_on()
+
+    def answer_until(self, step):
+        while self.step != step:
+            self.answer()
+        return self
