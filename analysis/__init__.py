@@ -1,0 +1,1 @@
+"""From an export folder to a report. No database and no Streamlit."""

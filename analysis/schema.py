@@ -35,6 +35,7 @@ Block = Literal[
     "comprehension",
     "explanation_check",
     "teaching",
+    "choice_clip",
     "practice",
     TrialBlock,
     "attention",
@@ -42,16 +43,14 @@ Block = Literal[
     "demographics",
 ]
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+ESCAPE = "'"
+"""A reader drops one of these from the start of a text cell."""
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", ESCAPE)
 
 
 def escape(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would run, and before an apostrophe."""
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-
-
-def unescape(cell: str) -> str:
-    return cell.removeprefix("'")
+    return ESCAPE + text if text.startswith(_FORMULA_STARTS) else text
 
 
 class Column(NamedTuple):
@@ -105,7 +104,7 @@ COLUMNS: dict[str, tuple[Column, ...]] = {
             "for the best.",
         ),
         Column("confidence", "integer", "Stated confidence in the answer; higher is surer."),
-        Column("shown_order", "text", "Choices: the agents as shown, first to last, between |."),
+        Column("shown_order", "text", "Choice and tolerance: the options as shown, between |."),
         Column("response_seconds", "number", "From when answering was possible to the answer."),
         Column("watch_seconds", "number", "How long the step's clips played."),
         Column("replays", "integer", "How often a clip was played again."),
@@ -158,6 +157,10 @@ class SetRecord(_Record):
     id: str
     teaching_items: int
     trials: list[TrialRecord]
+
+    def scored_trials(self, block: str) -> list[TrialRecord]:
+        """The block's trials that have a right answer."""
+        return [trial for trial in self.trials if trial.block == block and trial.answer is not None]
 
 
 class QuestionRecord(_Record):
@@ -232,9 +235,7 @@ class Design(_Record):
         return scales
 
     def scored_trials(self, block: str) -> list[TrialRecord]:
-        """The block's trials that have a right answer, over all sets."""
-        trials = (trial for each in self.sets for trial in each.trials)
-        return [trial for trial in trials if trial.block == block and trial.answer is not None]
+        return [trial for each in self.sets for trial in each.scored_trials(block)]
 
     def check_plan(self) -> None:
         self.plan.check(

@@ -1,3 +1,224 @@
+"""The commands that compute: analyse, compare and power."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from osf.errors import UserError
+from study_app.cli.collect import DatabaseOption
+
+if TYPE_CHECKING:
+    from analysis.plan import Plan
+
 commands = typer.Typer()
+
+TestOption = Annotated[
+    Literal["mann-whitney", "welch"] | None,
+    typer.Option(help="The test of each pair. Default: the plan's, or mann-whitney."),
+]
+AlphaOption = Annotated[
+    float | None, typer.Option(help="The two-sided level. Default: the plan's, or 0.05.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+
+
+@commands.command()
+def analyse(
+    source: Annotated[
+        Path, typer.Argument(metavar="STUDY|EXPORT", help="A study, or an export's folder.")
+    ],
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="Analyse the study's simulated participants.")
+    ] = False,
+    database: DatabaseOption = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The report's folder. Default: report, beside the export.")
+    ] = None,
+) -> None:
+    """Write a report, with tables, figures and sentences for a paper."""
+    from analysis import results
+    from analysis.export import read_export
+    from analysis.report import sentences
+    from analysis.report.write import write_report
+
+    folder = _export_folder(source, database, simulated)
+    export = read_export(folder)
+    if simulated and not export.design.simulated:
+        raise UserError(f"{folder} holds real participants. Leave out --simulated.")
+    print(f"Analysing {len(export.participants):,} participants", file=sys.stderr, flush=True)
+    sample = results.Sample(export, export.design.plan)
+    found = results.analyse(sample)
+    page = write_report(found, sample, out or folder.resolve().parent / "report")
+    if found.simulated:
+        print(sentences.SIMULATED)
+    print(*sentences.summary(found), sep="\n")
+    for notice in sentences.notices(found):
+        print(f"Note: {notice}")
+    print(f"Report: {page}")
+
+
+commands.command("analyze", hidden=True)(analyse)
+
+
+def _export_folder(source: Path, database: str | None, simulated: bool) -> Path:
+    from analysis.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE
+
+    files = (DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE)
+    if source.name in files:
+        return source.parent
+    if not (source / "study.toml").exists() and any((source / name).exists() for name in files):
+        return source
+
+    from study_app.export import export_study
+    from study_app.study import load_study
+
+    return export_study(load_study(source), database=database, simulated=simulated)
+
+
+@commands.command()
+def compare(
+    table: Annotated[
+        Path, typer.Argument(help="A CSV, TSV or xlsx file with a row for each participant.")
+    ],
+    group: Annotated[str, typer.Option(help="The column that holds the condition.")],
+    outcome: Annotated[str, typer.Option(help="The column to compare.")],
+    contrast: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="A pair to compare; repeat it. Default: every pair."),
+    ] = None,
+    test: TestOption = None,
+    alpha: AlphaOption = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(help="A value that means no answer, such as -99.")
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    separator: Annotated[str | None, typer.Option(help="One character, or tab.")] = None,
+    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8-sig",
+    sheet: Annotated[str | None, typer.Option(help="The worksheet of an xlsx file.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare groups on one outcome, in any table."""
+    from analysis import comparisons
+    from analysis.groups import split_groups
+    from analysis.report.terminal import comparison_lines
+    from analysis.sheets import read_sheet
+
+    plan = _plan(None, test, alpha)
+    cells = read_sheet(table, [group, outcome], encoding, separator, sheet)
+    groups = split_groups(cells, group, outcome, decimal, missing or [])
+    contrasts = groups.contrasts([_contrast(each) for each in contrast or []])
+    comparison = comparisons.compare(groups.values, contrasts, plan.test, plan.alpha)
+    for note in groups.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(asdict(comparison), indent=2, allow_nan=False))
+    else:
+        print(*comparison_lines(outcome, comparison), sep="\n")
+
+
+@commands.command()
+def power(
+    study: Annotated[
+        Path | None, typer.Argument(help="The study whose design and plan to simulate.")
+    ] = None,
+    effect: Annotated[
+        float | None, typer.Option(help="The effect on the primary outcome, as Cohen's d.")
+    ] = None,
+    difference: Annotated[
+        float | None, typer.Option(help="The effect in the outcome's units: 0.08 is 8 points.")
+    ] = None,
+    pilot: Annotated[
+        Path | None,
+        typer.Option(help="A pilot's export: its scores, losses, and effect unless one is stated."),
+    ] = None,
+    arms: Annotated[
+        int | None, typer.Option(min=2, max=12, help="Conditions, without a study. Default: 2.")
+    ] = None,
+    target: Annotated[float, typer.Option("--power", help="The power to reach.")] = 0.8,
+    excluded: Annotated[
+        float | None, typer.Option(help="The share who drop out or are excluded, such as 0.1.")
+    ] = None,
+    accuracy: Annotated[
+        float | None, typer.Option(help="The accuracy without the effect. Default: 0.55.")
+    ] = None,
+    contrast: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="The contrast to find. Default: the plan's first."),
+    ] = None,
+    test: TestOption = None,
+    alpha: AlphaOption = None,
+    out: Annotated[Path | None, typer.Option(help="Draw the curve: a PDF, PNG or SVG.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find how many participants to recruit, by simulating the planned test."""
+    from analysis import scenarios
+    from analysis.export import read_export
+    from analysis.power import sample_size
+    from analysis.report.terminal import power_lines
+
+    if not 0.5 <= target <= 0.99:
+        raise UserError("--power is a share from 0.5 to 0.99: write 0.8 for 80%.")
+    if out and out.suffix.lower() not in (".pdf", ".png", ".svg"):
+        raise UserError("--out must end in .pdf, .png or .svg.")
+    if arms and (study or pilot):
+        raise UserError("A study or a pilot has its own conditions, so leave out --arms.")
+    wanted = _contrast(contrast) if contrast else None
+    stated = scenarios.Stated(effect, difference, accuracy, excluded, wanted)
+    export = read_export(pilot) if pilot else None
+    planned, trials = None, None
+    conditions = [f"arm {number + 1}" for number in range(arms or 2)]
+    if study:
+        planned, conditions, trials = _study_design(study)
+    elif export:
+        planned, conditions = export.design.plan, export.design.condition_names
+    plan = _plan(planned, test, alpha)
+    if export:
+        scenario = scenarios.from_pilot(export, plan, conditions, stated)
+    else:
+        scenario = scenarios.from_design(plan, conditions, trials, stated)
+    print("Simulating studies", file=sys.stderr, flush=True)
+    size = sample_size(scenario, target)
+    print(json.dumps(asdict(size), indent=2) if as_json else "\n".join(power_lines(size)))
+    if out:
+        from analysis.report import figures
+
+        with figures.figure_style():
+            out.write_bytes(figures.rendered(figures.power_figure(size), out.suffix[1:].lower()))
+
+
+def _study_design(path: Path) -> tuple["Plan", list[str], int | None]:
+    """The plan, the conditions, and how many trials the primary outcome counts."""
+    from study_app.study import load_study
+
+    study = load_study(path)
+    stimuli = study.stimuli
+    trials = {
+        "prediction_accuracy": stimuli.prediction.items,
+        "tolerance_accuracy": stimuli.tolerance.items,
+        "choice_accuracy": sum(not choice.preference for choice in stimuli.choices),
+    }
+    conditions = [condition.name for condition in stimuli.conditions]
+    return study.analysis, conditions, trials.get(study.analysis.primary)
+
+
+def _plan(planned: "Plan | None", test: str | None, alpha: float | None) -> "Plan":
+    from pydantic import ValidationError
+
+    from analysis.plan import Plan
+
+    given = {key: value for key, value in (("test", test), ("alpha", alpha)) if value is not None}
+    try:
+        return Plan.model_validate((planned or Plan()).model_dump() | given)
+    except ValidationError as error:
+        raise UserError(f"--alpha: {error.errors()[0]['msg']}.") from error
+
+
+def _contrast(typed: str) -> tuple[str, str]:
+    first, comma, second = typed.partition(",")
+    if not comma:
+        raise UserError(f"--contrast takes two names with a comma between, not '{typed}'.")
+    return first.strip(), second.strip()

@@ -1,0 +1,119 @@
+"""What stands beside an outcome's main test: other models, baselines, equivalence, reliability."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import fmean
+
+import pandas as pd
+
+from analysis.comparisons import Contrast, testable
+from analysis.schema import Design
+from analysis.stats.basics import Floats, Interval, NotComputableError, holm
+from analysis.stats.means import TTest, one_sample, welch
+from analysis.stats.reliability import cronbach_alpha
+from analysis.stats.trials import crossed_bootstrap, log_odds, log_odds_ratio
+
+
+@dataclass(frozen=True)
+class Check:
+    """`a` against `b`, which is another condition or a guessing strategy."""
+
+    a: str
+    b: str
+    estimate: float | None = None
+    interval: Interval | None = None
+    t: float | None = None
+    df: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    items: int
+    n: int
+    alpha: float | None = None
+    interval: Interval | None = None
+    problem: str | None = None
+
+
+def _family(contrasts: Sequence[Contrast], run: Callable[[str, str], Check]) -> list[Check]:
+    """Run each check, keep the reason where one cannot be run, and apply Holm's correction."""
+    checks = []
+    for a, b in contrasts:
+        try:
+            checks.append(run(a, b))
+        except NotComputableError as error:
+            checks.append(Check(a, b, problem=str(error)))
+    adjusted = holm([check.p for check in checks])
+    return [replace(check, p_adjusted=p) for check, p in zip(checks, adjusted, strict=True)]
+
+
+def _against_zero(a: str, b: str, test: TTest) -> Check:
+    return Check(a, b, test.estimate, test.interval(), test.t, test.df, test.p)
+
+
+def trial_model(trials: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[Check]:
+    """Odds ratios of a right answer."""
+
+    @cache
+    def fit(condition: str) -> TTest:
+        return log_odds(trials[trials["condition"] == condition])
+
+    def run(a: str, b: str) -> Check:
+        test = log_odds_ratio(fit(a), fit(b))
+        low, high = test.interval()
+        interval = math.exp(low), math.exp(high)
+        return Check(a, b, math.exp(test.estimate), interval, test.t, test.df, test.p)
+
+    return _family(contrasts, run)
+
+
+def item_bootstrap(trials: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[Check]:
+    """Differences in accuracy, with intervals that allow for other items of the same kind."""
+
+    def run(a: str, b: str) -> Check:
+        test = crossed_bootstrap(*(trials[trials["condition"] == name] for name in (a, b)))
+        return Check(a, b, test.estimate, test.interval())
+
+    return _family(contrasts, run)
+
+
+def guessing_baselines(design: Design, block: str) -> dict[str, float]:
+    chance = fmean(1 / len(trial.options) for trial in design.scored_trials(block))
+    return {"chance": chance} | design.baselines.get(block, {})
+
+
+def against_guessing(samples: Mapping[str, Floats], baselines: Mapping[str, float]) -> list[Check]:
+    def run(condition: str, strategy: str) -> Check:
+        return _against_zero(
+            condition, strategy, one_sample(samples[condition], baselines[strategy])
+        )
+
+    return _family([(name, strategy) for name in samples for strategy in baselines], run)
+
+
+def equivalence(
+    samples: Mapping[str, Floats], contrasts: Sequence[Contrast], margin: float, alpha: float
+) -> list[Check]:
+    """TOST on the means. The interval is the one that matches it, at level 1 - 2α."""
+
+    def run(a: str, b: str) -> Check:
+        test = welch(*testable(samples, (a, b)))
+        t = (margin - abs(test.estimate)) / test.error
+        interval = test.interval(1 - 2 * alpha)
+        return Check(a, b, test.estimate, interval, t, test.df, test.equivalence_p(margin))
+
+    return _family(contrasts, run)
+
+
+def reliability(answers: pd.DataFrame) -> Reliability:
+    complete = answers.dropna().to_numpy(float)
+    people, items = complete.shape
+    try:
+        return Reliability(items, people, *cronbach_alpha(complete))
+    except NotComputableError as error:
+        return Reliability(items, people, problem=str(error))

@@ -1,0 +1,92 @@
+"""Populations to draw simulated studies from: the values that a score takes, with their shares."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special, stats
+
+from analysis.stats.basics import Floats
+from osf.errors import UserError
+
+ABILITY_SD = 0.6
+"""How much people differ in their log odds of a right answer, until a pilot says."""
+MOST_VALUES = 120
+STRONGEST_TILT = 20
+
+
+@dataclass(frozen=True)
+class Population:
+    values: Floats
+    """Ascending."""
+    shares: Floats
+
+    @property
+    def mean(self) -> float:
+        return float(self.shares @ self.values)
+
+    @property
+    def variance(self) -> float:
+        return float(self.shares @ (self.values - self.mean) ** 2)
+
+    def cohens_d(self, reference: "Population") -> float:
+        pooled = math.sqrt((self.variance + reference.variance) / 2)
+        return (self.mean - reference.mean) / max(pooled, 1e-12)
+
+    def moved_by_d(self, d: float) -> "Population":
+        return self._tilted_until(lambda moved: moved.cohens_d(self) - d)
+
+    def moved_by(self, difference: float) -> "Population":
+        return self._tilted_until(lambda moved: moved.mean - self.mean - difference)
+
+    def _tilted_until(self, miss: Callable[["Population"], float]) -> "Population":
+        """Exponential tilting: a plain shift for normal scores, and within bounds for others."""
+        standard = (self.values - self.mean) / math.sqrt(self.variance)
+
+        def tilted(tilt: float) -> Population:
+            weights = self.shares * special.softmax(tilt * standard)
+            return Population(self.values, weights / weights.sum())
+
+        if miss(tilted(-STRONGEST_TILT)) * miss(tilted(STRONGEST_TILT)) >= 0:
+            raise UserError(
+                f"Scores run from {self.values[0]:.3g} to {self.values[-1]:.3g} with a mean of "
+                f"{self.mean:.3g}, so they cannot move that far. State a smaller effect."
+            )
+        return tilted(
+            optimize.brentq(lambda tilt: miss(tilted(tilt)), -STRONGEST_TILT, STRONGEST_TILT)
+        )
+
+
+def normal_scores() -> Population:
+    values = np.linspace(-7, 7, MOST_VALUES)
+    return Population(values, special.softmax(-(values**2) / 2))
+
+
+def accuracy_scores(trials: int, accuracy: float) -> Population:
+    """The share right of so many trials, among people whose abilities are normal in log odds."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+    weights /= weights.sum()
+
+    def chances(centre: float) -> Floats:
+        return np.asarray(special.expit(centre + ABILITY_SD * nodes))
+
+    centre = optimize.brentq(lambda centre: weights @ chances(centre) - accuracy, -20, 20)
+    right = np.arange(trials + 1)
+    shares = stats.binom.pmf(right[:, None], trials, chances(centre)) @ weights
+    return Population(right / trials, shares / shares.sum())
+
+
+def observed_scores(samples: dict[str, Floats]) -> dict[str, Population]:
+    """Each sample as a population, all over the same values."""
+    pooled = np.concatenate(list(samples.values()))
+    edges = np.unique(pooled)
+    if len(edges) > MOST_VALUES:
+        edges = np.unique(np.quantile(pooled, np.arange(MOST_VALUES) / MOST_VALUES, method="lower"))
+
+    def bins(sample: Floats, weights: Floats | None = None) -> Floats:
+        places = np.searchsorted(edges, sample, side="right") - 1
+        return np.bincount(places, weights, len(edges)).astype(float)
+
+    values = bins(pooled, pooled) / bins(pooled)
+    return {name: Population(values, bins(each) / len(each)) for name, each in samples.items()}

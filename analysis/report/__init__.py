@@ -1,0 +1,1 @@
+"""Results as people read them: sentences, tables, figures and one HTML page."""

@@ -1,0 +1,84 @@
+"""Numbers as the APA's style writes them."""
+
+import math
+from collections.abc import Callable
+
+from analysis.scores import Outcome
+from analysis.stats.basics import Interval
+
+Format = Callable[[float], str]
+NOT_COMPUTED = "–"
+TEST_NAMES = {"mann-whitney": "Mann-Whitney U test", "welch": "Welch's t test"}
+EFFECT_NAMES = {"mann-whitney": "rank-biserial r", "welch": "Hedges' g"}
+
+
+def decimal(value: float, places: int = 2) -> str:
+    return f"{value:z.{places}f}".replace("-", "−")
+
+
+def measure(value: float) -> str:
+    """Two decimals, or two digits of a number too small for that."""
+    return decimal(value, min(max(2, 1 - math.floor(math.log10(abs(value) or 1))), 8))
+
+
+def bounded(value: float) -> str:
+    """What cannot exceed 1 loses its leading zero."""
+    text = decimal(value)
+    return text.replace("0.", ".", 1) if abs(value) < 1 else text
+
+
+def percent(value: float) -> str:
+    return decimal(100 * value, 1) + "%"
+
+
+def points(value: float) -> str:
+    return decimal(100 * value, 1)
+
+
+def half(value: float) -> str:
+    return decimal(value, 1).removesuffix(".0")
+
+
+def level(alpha: float) -> str:
+    return f"{alpha:g}".removeprefix("0")
+
+
+def p_value(p: float, alpha: float) -> str:
+    """Three decimals, or as many as keep it on its side of α."""
+    if p < 0.001:
+        return "< .001"
+    if p > 0.999:
+        return "> .999"
+    places = next((n for n in range(3, 12) if (round(p, n) < alpha) == (p < alpha)), 12)
+    return f"{p:.{places}f}".removeprefix("0")
+
+
+def p_equals(p: float, alpha: float) -> str:
+    text = p_value(p, alpha)
+    return f"p {text}" if text[0] in "<>" else f"p = {text}"
+
+
+def span(interval: Interval, style: Format) -> str:
+    return f"[{style(interval[0])}, {style(interval[1])}]"
+
+
+def score_format(outcome: Outcome) -> Format:
+    return percent if outcome.block else decimal
+
+
+def difference_format(outcome: Outcome) -> Format:
+    return points if outcome.block else decimal
+
+
+def difference_unit(outcome: Outcome) -> str:
+    if outcome.block:
+        return " percentage points"
+    return " seconds" if outcome.name == "response_time" else ""
+
+
+def words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

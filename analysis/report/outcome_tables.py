@@ -1,0 +1,139 @@
+"""The tables of one outcome."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from analysis.checks import Check
+from analysis.comparisons import Comparison, Pair
+from analysis.report import formats
+from analysis.report.formats import Format, bounded, decimal, half, percent, points
+from analysis.report.tables import Column, Table, Value
+from analysis.results import OutcomeResult
+
+COUNT = "{:,.0f}".format
+
+
+def interval(style: Format, title: str = "95% CI") -> Column:
+    return Column(title, style, is_interval=True)
+
+
+def _p_columns(alpha: float) -> list[Column]:
+    style = partial(formats.p_value, alpha=alpha)
+    return [Column("p", style), Column("Holm p", style)]
+
+
+def _problems(tests: Iterable[Pair | Check]) -> list[str]:
+    problems = dict.fromkeys(test.problem for test in tests if test.problem)
+    return [f"A dash is a figure that was not computed: {'; '.join(problems)}."] if problems else []
+
+
+def groups_table(name: str, title: str, comparison: Comparison, style: Format) -> Table:
+    columns = [Column("Condition"), Column("n", COUNT), Column("Missing", COUNT)]
+    columns += [
+        Column("Mean", style),
+        interval(style),
+        Column("SD", style),
+        Column("Median", style),
+    ]
+    rows: list[list[Value]] = [
+        [each.name, each.n, each.missing, each.mean, each.interval, each.sd, each.median]
+        for each in comparison.groups
+    ]
+    thin = any(each.interval is None for each in comparison.groups)
+    notes = ["An interval takes at least two participants whose values differ."] if thin else []
+    return Table(name, title, columns, rows, notes)
+
+
+def pairs_table(
+    name: str, title: str, samples: Mapping[str, Comparison], style: Format, unit: str
+) -> Table:
+    """The contrasts in each of several samples."""
+    first = next(iter(samples.values()))
+    ranks = first.test == "mann-whitney"
+    effect_style = bounded if ranks else decimal
+    columns = [Column("Contrast"), Column("Sample"), Column("n")]
+    columns += [Column("Difference", style), interval(style)]
+    columns += [Column("U", half)] if ranks else [Column("t", decimal), Column("df", half)]
+    columns += _p_columns(first.alpha)
+    symbol = "r" if ranks else "g"
+    columns += [Column(symbol, effect_style), interval(effect_style, f"95% CI of {symbol}")]
+    rows: list[list[Value]] = []
+    for place in range(len(first.pairs)):
+        for sample, comparison in samples.items():
+            pair = comparison.pairs[place]
+            sizes = f"{comparison.group(pair.a).n} vs {comparison.group(pair.b).n}"
+            row: list[Value] = [f"{pair.a} − {pair.b}", sample, sizes]
+            row += [pair.difference, pair.difference_interval]
+            row += [pair.u] if ranks else [pair.t, pair.df]
+            rows.append([*row, pair.p, pair.p_adjusted, pair.effect, pair.effect_interval])
+    pairs = [pair for comparison in samples.values() for pair in comparison.pairs]
+    notes = [
+        f"{formats.TEST_NAMES[first.test]}, two-sided, with {formats.EFFECT_NAMES[first.test]}. "
+        f"The difference is of the means{f', in{unit}' if unit else ''}.",
+        *_problems(pairs),
+    ]
+    if any(pair.p is not None and not pair.effect_interval for pair in pairs):
+        notes.append("Groups that do not overlap give no interval.")
+    return Table(name, title, columns, rows, notes)
+
+
+def _checks_table(
+    name: str, title: str, checks: Sequence[Check], columns: list[Column], note: str
+) -> Table:
+    """`columns` are those of the estimate and its interval, and of the p-values if it has any."""
+    rows: list[list[Value]] = [
+        [each.a, each.b, each.estimate, each.interval, each.p, each.p_adjusted][: 2 + len(columns)]
+        for each in checks
+    ]
+    columns = [Column("Condition"), Column("Against"), *columns]
+    return Table(name, title, columns, rows, [note, *_problems(checks)])
+
+
+def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
+    outcome, alpha = result.outcome, result.planned.alpha
+    label = outcome.label
+    style, unit = formats.difference_format(outcome), formats.difference_unit(outcome)
+    yield groups_table(
+        f"{name}_groups", f"{label} by condition", result.planned, formats.score_format(outcome)
+    )
+    samples = {"As planned": result.planned, "No exclusions": result.without_exclusions}
+    title = f"{label}: contrasts, with and without exclusions"
+    yield pairs_table(f"{name}_contrasts", title, samples, style, unit)
+    if result.by_set:
+        sets = {f"Set {each}": comparison for each, comparison in result.by_set.items()}
+        yield pairs_table(
+            f"{name}_sets", f"{label} by stimulus set (exploratory)", sets, style, unit
+        )
+    yield _checks_table(
+        f"{name}_equivalence",
+        f"{label}: equivalence",
+        result.equivalence,
+        [
+            Column("Difference", style),
+            interval(style, f"{100 * (1 - 2 * alpha):g}% CI"),
+            *_p_columns(alpha),
+        ],
+        "Two one-sided Welch tests against the plan's margin. A small p shows equivalence.",
+    )
+    yield _checks_table(
+        f"{name}_trial_model",
+        f"{label}: trial-level model",
+        result.trial_model,
+        [Column("Odds ratio", decimal), interval(decimal), *_p_columns(alpha)],
+        "Logistic GEE clustered by participant, with bias-reduced standard errors.",
+    )
+    yield _checks_table(
+        f"{name}_bootstrap",
+        f"{label}: participant-by-item bootstrap",
+        result.item_bootstrap,
+        [Column("Difference", points), interval(points)],
+        "In percentage points. The interval allows for other participants and other test items.",
+    )
+    scores = ", ".join(f"{key} {percent(value)}" for key, value in result.baselines.items())
+    yield _checks_table(
+        f"{name}_guessing",
+        f"{label} against guessing",
+        result.against_guessing,
+        [Column("Lead", points), interval(points), *_p_columns(alpha)],
+        f"One-sample t tests, in percentage points. Guessing would score: {scores}.",
+    )

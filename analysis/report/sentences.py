@@ -1,0 +1,202 @@
+"""Results in words: APA-style sentences, the plain summary, and what a reader must be warned of."""
+
+import math
+from collections.abc import Iterator
+
+from analysis.checks import Check
+from analysis.comparisons import Comparison, Group, Pair
+from analysis.exclusions import Attrition
+from analysis.report import formats
+from analysis.report.formats import Format, bounded, counted, decimal, p_equals, span
+from analysis.results import OutcomeResult, Results
+
+SMALL_ARM = 10
+SIMULATED = "Simulated participants: these results say nothing about real people."
+
+
+def comparison_sentences(label: str, comparison: Comparison, style: Format) -> Iterator[str]:
+    if omnibus := comparison.omnibus:
+        verdict = "differed" if omnibus.p < comparison.alpha else "did not differ significantly"
+        yield (
+            f"{label} {verdict} across the {len(comparison.groups)} conditions, Kruskal-Wallis "
+            f"H({omnibus.df}) = {decimal(omnibus.h)}, {p_equals(omnibus.p, comparison.alpha)}."
+        )
+    elif comparison.omnibus_problem:
+        yield f"The Kruskal-Wallis test was not computed: {comparison.omnibus_problem}."
+    for pair in comparison.pairs:
+        yield _pair_sentence(label, pair, comparison, style)
+
+
+def _pair_sentence(label: str, pair: Pair, comparison: Comparison, style: Format) -> str:
+    if pair.p_adjusted is None or pair.effect is None:
+        return f"{label} was not compared between “{pair.a}” and “{pair.b}”: {pair.problem}."
+    a, b = (_described(comparison.group(name), style) for name in (pair.a, pair.b))
+    claim = f"did not differ significantly between {a} and {b}"
+    if pair.significant:
+        claim = f"was {_direction(pair)} in {a} than in {b}"
+    if pair.u is not None:
+        test, effect_style = f"U = {formats.half(pair.u)}", bounded
+    else:
+        test, effect_style = f"t({decimal(pair.df or 0, 1)}) = {decimal(pair.t or 0)}", decimal
+    p = ("exact " if pair.exact else "") + _adjusted(pair.p_adjusted, comparison)
+    effect = f"{formats.EFFECT_NAMES[comparison.test]} = {effect_style(pair.effect)}"
+    interval = " (no interval, as the groups do not overlap)"
+    if pair.effect_interval:
+        interval = f", 95% CI {span(pair.effect_interval, effect_style)}"
+    return f"{label} {claim}, {test}, {p}, {effect}{interval}."
+
+
+def _described(group: Group, style: Format) -> str:
+    values = {"M": group.mean, "SD": group.sd, "Mdn": group.median}
+    known = [f"{symbol} = {style(value)}" for symbol, value in values.items() if value is not None]
+    return f"“{group.name}” ({', '.join(known)}, n = {group.n})"
+
+
+def _direction(pair: Pair) -> str:
+    return "higher" if (pair.effect or 0) > 0 else "lower"
+
+
+def _adjusted(p: float, comparison: Comparison) -> str:
+    holm = " (Holm-adjusted)" if len(comparison.pairs) > 1 else ""
+    return p_equals(p, comparison.alpha) + holm
+
+
+def outcome_sentences(result: OutcomeResult, margin: float | None) -> Iterator[str]:
+    outcome, planned = result.outcome, result.planned
+    yield from comparison_sentences(outcome.label, planned, formats.score_format(outcome))
+    for check in result.equivalence:
+        yield _equivalence_sentence(result, check, margin or 0)
+    for check in result.trial_model:
+        if check.estimate and check.interval and check.p_adjusted is not None:
+            yield (
+                f"Trial by trial, the odds of a right answer in “{check.a}” relative to "
+                f"“{check.b}” were OR = {decimal(check.estimate)}, 95% CI "
+                f"{span(check.interval, decimal)}, {_adjusted(check.p_adjusted, planned)}."
+            )
+    if (scale := result.reliability) and scale.alpha is not None and scale.interval:
+        yield (
+            f"Over the scale's {scale.items} items, Cronbach's α = {bounded(scale.alpha)}, 95% CI "
+            f"{span(scale.interval, bounded)}, n = {scale.n}."
+        )
+    elif scale:
+        yield f"Cronbach's α was not computed: {scale.problem}."
+
+
+def _equivalence_sentence(result: OutcomeResult, check: Check, margin: float) -> str:
+    between = f"between “{check.a}” and “{check.b}”"
+    if check.p_adjusted is None or not check.interval:
+        return f"Equivalence {between} was not tested: {check.problem}."
+    style, alpha = formats.difference_format(result.outcome), result.planned.alpha
+    return (
+        f"Equivalence {between} within ±{style(margin)}{formats.difference_unit(result.outcome)} "
+        f"was {'shown' if check.p_adjusted < alpha else 'not shown'}, TOST "
+        f"t({decimal(check.df or 0, 1)}) = {decimal(check.t or 0)}, "
+        f"{_adjusted(check.p_adjusted, result.planned)}, {100 * (1 - 2 * alpha):g}% CI of the "
+        f"difference {span(check.interval, style)}."
+    )
+
+
+def attrition_sentence(subject: str, attrition: Attrition, alpha: float) -> str:
+    if not (result := attrition.result):
+        return f"{subject} was not compared between conditions: {attrition.problem}."
+    shares = ", ".join(
+        f"{attrition.lost[name]} of {n} in “{name}”" for name, n in attrition.of.items()
+    )
+    test = {
+        "fisher": "Fisher's exact test",
+        "fisher-monte-carlo": "Fisher's test by Monte Carlo",
+        "chi-squared": f"χ²({result.df}) = {decimal(result.chi_squared or 0)}",
+    }[result.test]
+    verdict = "differed" if result.p < alpha else "did not differ significantly"
+    return (
+        f"{subject} {verdict} between conditions ({shares}), {test}, {p_equals(result.p, alpha)}."
+    )
+
+
+def flow_sentences(results: Results) -> list[str]:
+    flow, alpha = results.flow, results.design.plan.alpha
+    return [
+        attrition_sentence("The share who withdrew or did not finish", flow.dropout, alpha),
+        attrition_sentence("The share who withdrew or were excluded", flow.loss, alpha),
+    ]
+
+
+def summary(results: Results) -> Iterator[str]:
+    """The primary outcome, for a reader who skips the statistics."""
+    primary = results.outcomes[0]
+    if not results.flow.analysed:
+        yield (
+            "Nothing could be computed, as there is nobody to analyse yet: "
+            f"{results.flow.arrived} arrived, and none is left after the plan's exclusions."
+        )
+        return
+    for pair in primary.planned.pairs:
+        yield _plain(primary, pair)
+    for check in primary.equivalence:
+        yield _equivalence_sentence(primary, check, results.design.plan.equivalence_margin or 0)
+    if not primary.planned.pairs:
+        yield "The study has one condition, so there is nothing to compare it with."
+
+
+def _plain(result: OutcomeResult, pair: Pair) -> str:
+    outcome, planned = result.outcome, result.planned
+    style = formats.score_format(outcome)
+    if pair.p_adjusted is None:
+        return _pair_sentence(outcome.label, pair, planned, style)
+    a, b = (f"“{name}” (mean {style(planned.group(name).mean or 0)})" for name in (pair.a, pair.b))
+    p = _adjusted(pair.p_adjusted, planned)
+    text = f"{outcome.label} did not differ significantly between {a} and {b}, {p}."
+    if pair.significant:
+        text = f"{outcome.label} was {_direction(pair)} in {a} than in {b}, {p}."
+    if pair.difference_interval:
+        low, high = map(formats.difference_format(outcome), pair.difference_interval)
+        text += (
+            f" The data fit a difference in means of {low} to {high}"
+            f"{formats.difference_unit(outcome)} (95% CI)."
+        )
+    if not pair.significant and not result.equivalence:
+        text += " This does not show that the conditions are alike."
+    return text
+
+
+def notices(results: Results) -> Iterator[str]:
+    design, flow, primary = results.design, results.flow, results.outcomes[0]
+    alpha = design.plan.alpha
+    if not design.simulated and design.phase == "pilot":
+        yield "These are pilot data, and the plan is not frozen. Take every result as exploratory."
+    if results.deviations:
+        changed = ", ".join(deviation.setting for deviation in results.deviations)
+        yield f"The plan has changed since the main phase began ({changed}). Report the deviation."
+    if results.unknown_ids:
+        yield (
+            "The plan excludes ids that are not among these participants: "
+            f"{', '.join(results.unknown_ids)}. Check them against participants.csv."
+        )
+    if active := sum(arm.in_progress for arm in flow.arms):
+        yield (
+            f"Still taking part: {counted(active, 'participant')}. Stopping recruitment because "
+            "of an interim result makes false positives likelier than α."
+        )
+    if small := [group.name for group in primary.planned.groups if group.n < SMALL_ARM]:
+        yield (
+            f"Fewer than {SMALL_ARM} participants were analysed in {', '.join(small)}, so "
+            "intervals and all but exact p-values are rough."
+        )
+    tests = [each.result for each in (flow.dropout, flow.loss) if each.result]
+    if any(test.p < alpha for test in tests):
+        yield "Conditions lost unequal shares of their participants, which can bias comparisons."
+    yield from _fragile_results(primary)
+
+
+def _fragile_results(primary: OutcomeResult) -> Iterator[str]:
+    for pair, everyone in zip(primary.planned.pairs, primary.without_exclusions.pairs, strict=True):
+        between = f"The primary result for “{pair.a}” against “{pair.b}”"
+        if pair.p is not None and pair.significant != everyone.significant:
+            verdict = "significant" if everyone.significant else "not significant"
+            yield f"{between} depends on the exclusions: without them it is {verdict}."
+    for pair, check in zip(primary.planned.pairs, primary.item_bootstrap, strict=False):
+        if pair.significant and check.interval and math.prod(check.interval) <= 0:
+            yield (
+                f"The primary result for “{pair.a}” against “{pair.b}” may hold only for these "
+                "trials: the participant-by-item interval includes zero."
+            )

@@ -1,0 +1,176 @@
+"""The tables about the study as a whole."""
+
+import json
+
+from analysis.exclusions import REASONS
+from analysis.report import formats
+from analysis.report.formats import bounded, decimal, half, percent
+from analysis.report.outcome_tables import COUNT, pairs_table
+from analysis.report.tables import Column, Table, Value
+from analysis.results import Results
+
+
+def overview(results: Results) -> Table:
+    """Understanding and liking side by side."""
+    plan = results.design.plan
+    style = bounded if plan.test == "mann-whitney" else decimal
+    rows: list[list[Value]] = [
+        [
+            result.outcome.label,
+            "primary" if result.primary else "secondary",
+            f"{pair.a} − {pair.b}",
+            " vs ".join(
+                Column("", formats.score_format(result.outcome)).show(
+                    result.planned.group(name).mean
+                )
+                for name in (pair.a, pair.b)
+            ),
+            pair.effect,
+            pair.effect_interval,
+            pair.p_adjusted,
+        ]
+        for result in results.outcomes
+        for pair in result.planned.pairs
+    ]
+    columns = [Column(title) for title in ("Outcome", "Role", "Contrast", "Means")]
+    columns += [Column(formats.EFFECT_NAMES[plan.test], style), Column("95% CI", style, True)]
+    columns += [Column("Holm p", lambda p: formats.p_value(p, plan.alpha))]
+    notes = [
+        "Holm's correction holds within each outcome, not across them, so only the primary "
+        "outcome is a confirmatory test."
+    ]
+    if any(None in row for row in rows):
+        notes.append("A dash is a figure that was not computed; the outcome's section says why.")
+    return Table("overview", "All outcomes", columns, rows, notes)
+
+
+def flow(results: Results) -> Table:
+    arms = results.flow.arms
+    counts = {
+        "Assigned": [arm.assigned for arm in arms],
+        "Withdrew": [arm.withdrew for arm in arms],
+        **{
+            f"Excluded: {label.lower()}": [arm.excluded[reason] for arm in arms]
+            for reason, label in REASONS.items()
+        },
+        "Analysed": [arm.analysed for arm in arms],
+    }
+    return Table(
+        "flow",
+        "Participant flow",
+        [Column("Stage"), *(Column(arm.condition, COUNT) for arm in arms), Column("All", COUNT)],
+        [[stage, *values, sum(values)] for stage, values in counts.items()],
+        ["Someone who meets several rules is counted under the first."],
+    )
+
+
+def deviations(results: Results) -> Table:
+    rows = [
+        [each.setting]
+        + [
+            "not set" if value is None else json.dumps(value, ensure_ascii=False)
+            for value in (each.frozen, each.now)
+        ]
+        for each in results.deviations
+    ]
+    columns = [Column("Setting"), Column("As frozen"), Column("Now")]
+    return Table("deviations", "Deviations from the frozen plan", columns, rows)
+
+
+def as_frozen(results: Results) -> Table:
+    name = "as_frozen"
+    if not (result := results.as_frozen):
+        return Table(name, "", [], [])
+    outcome = result.outcome
+    return pairs_table(
+        name,
+        f"{outcome.label}, by the frozen plan",
+        {"As frozen": result.planned},
+        formats.difference_format(outcome),
+        formats.difference_unit(outcome),
+    )
+
+
+def wording_changes(results: Results) -> Table:
+    return Table(
+        "wording_changes",
+        "Wording changed during the main phase",
+        [Column(title) for title in ("When", "Text", "Before", "After")],
+        [[each.at, each.key, each.before, each.after] for each in results.design.wording_changes],
+    )
+
+
+def engagement(results: Results) -> Table:
+    columns = [Column("Condition"), Column("Understood explanation", percent)]
+    columns += [Column("Session (min)", half), Column("Teaching watched (s)", half)]
+    columns += [Column("Replays", decimal), Column("Tab switches", decimal)]
+    rows: list[list[Value]] = [
+        [e.condition, e.explanation_check, e.minutes, e.teaching_seconds, e.replays, e.tab_switches]
+        for e in results.engagement
+    ]
+    note = (
+        "Among analysed participants: medians of times, means of counts, and a dash where nothing "
+        "was recorded. The explanation check and watch time are never grounds for exclusion."
+    )
+    return Table("engagement", "Engagement", columns, rows, [note])
+
+
+def other_answers(results: Results) -> Table:
+    rows: list[list[Value]] = []
+    for each in results.other_answers:
+        answers = [f"{option}: {count}" for option, count in each.counts.items()]
+        spread = {"M": each.mean, "SD": each.sd}
+        answers += [
+            f"{key} = {decimal(value)}" for key, value in spread.items() if value is not None
+        ]
+        rows.append([each.question.text, each.n, "; ".join(answers)])
+    columns = [Column("Question"), Column("n", COUNT), Column("Answers")]
+    return Table("other_answers", "Demographics and other questions", columns, rows)
+
+
+def items(results: Results) -> Table:
+    columns = [Column(title) for title in ("Block", "Set", "Item", "Key")]
+    columns += [Column("n", COUNT), Column("All", percent)]
+    columns += [*(Column(name, percent) for name in results.design.condition_names), Column("Flag")]
+    rows: list[list[Value]] = [
+        [
+            e.block,
+            e.stimulus_set,
+            e.item,
+            e.answer,
+            e.n,
+            e.accuracy,
+            *e.by_condition.values(),
+            e.flag,
+        ]
+        for e in results.items
+    ]
+    note = "The share of right answers, and a dash where nobody answered."
+    return Table("items", "Item difficulty", columns, rows, [note])
+
+
+def picks(results: Results) -> Table:
+    columns = [Column(title) for title in ("Set", "Item", "Agent", "Key")]
+    columns += [Column(name, COUNT) for name in results.design.condition_names]
+    rows: list[list[Value]] = []
+    for each in results.picks:
+        for agent, counts in each.counts.items():
+            key = "preference" if each.best is None else "best" if agent == each.best else ""
+            rows.append([each.stimulus_set, each.item, agent, key, *counts.values()])
+    return Table("agent_choices", "How often each agent was chosen", columns, rows)
+
+
+def ratings(results: Results) -> Table:
+    rows: list[list[Value]] = [
+        [each.question.id, condition, point, count]
+        for each in results.ratings
+        for condition, counts in each.counts.items()
+        for point, count in zip(each.points, counts, strict=True)
+    ]
+    columns = [Column("Item"), Column("Condition"), Column("Answer", half), Column("n", COUNT)]
+    return Table("ratings", "Answers to each rating item", columns, rows)
+
+
+def study_tables(results: Results) -> list[Table]:
+    makers = [overview, flow, deviations, as_frozen, wording_changes, engagement, other_answers]
+    return [make(results) for make in (*makers, items, picks, ratings)]

@@ -1,0 +1,44 @@
+"""What `compare` and `power` print."""
+
+from collections.abc import Iterator
+
+from analysis.comparisons import Comparison
+from analysis.power import FEWEST_AN_ARM, SampleSize
+from analysis.report import formats
+from analysis.report.outcome_tables import groups_table
+from analysis.report.sentences import comparison_sentences
+
+BAR_WIDTH = 40
+
+
+def comparison_lines(outcome: str, comparison: Comparison) -> Iterator[str]:
+    table = groups_table("", "", comparison, formats.measure)
+    rows = [[column.title for column in table.columns], *table.shown()]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for name, *numbers in rows:
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
+    yield from table.notes
+    for sentence in comparison_sentences(outcome, comparison, formats.measure):
+        yield f"\n{sentence}"
+
+
+def power_lines(size: SampleSize) -> Iterator[str]:
+    yield (
+        f"Recruit {size.participants_per_arm:,} participants an arm ({size.participants:,} in all) "
+        f"for {size.power:.0%} power to find d = {size.effect:.2f} between “{size.contrast[0]}” "
+        f"and “{size.contrast[1]}”."
+    )
+    if size.curve[0].participants_per_arm == size.participants_per_arm:
+        yield f"Fewer might do, but no study is sized below {FEWEST_AN_ARM} analysed an arm."
+    holm = f", Holm over {size.contrasts} contrasts" if size.contrasts > 1 else ""
+    yield f"\nTest:     {formats.TEST_NAMES[size.test]}, two-sided, α = {size.alpha:g}{holm}"
+    yield f"Scores:   {size.assumption}"
+    yield f"Effect:   a difference of {size.difference:.3g} in the mean"
+    if size.excluded:
+        yield f"Excluded: {size.excluded:.0%} of recruits"
+    else:
+        yield "Excluded: nobody; allow for drop-outs and exclusions with --excluded 0.1"
+    yield f"\nAn arm  Power in {size.simulated_studies:,} simulated studies"
+    for point in size.curve:
+        bar = "#" * round(point.power * BAR_WIDTH)
+        yield f"{point.participants_per_arm:>6}  {point.power:>4.0%} {bar}"

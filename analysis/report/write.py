@@ -1,0 +1,142 @@
+"""Writing the report's folder."""
+
+import base64
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
+from matplotlib.figure import Figure
+from pydantic import TypeAdapter
+
+from analysis.comparisons import present
+from analysis.report import figures, formats, sentences
+from analysis.report.outcome_tables import outcome_tables
+from analysis.report.study_tables import study_tables
+from analysis.report.tables import Table, latex
+from analysis.results import OutcomeResult, Results, Sample
+from osf.errors import UserError
+
+ITEMS_A_FIGURE = 10
+_SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|[UHgnprt])(?= (=|&lt;|&gt;) |\(\d)")
+
+
+@dataclass(frozen=True)
+class _Section:
+    name: str
+    result: OutcomeResult
+    sentences: list[str]
+    tables: list[Table]
+
+
+def write_report(results: Results, sample: Sample, folder: Path) -> Path:
+    """Returns the page. Everything is made before anything of an earlier report is replaced."""
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / "results.json").exists()):
+        raise UserError(f"{folder} holds something other than a report. Pick another with --out.")
+    files = _files(results, sample)
+    for pattern in ("figures/*.pdf", "tables/*.csv", "tables/*.tex"):
+        for stale in folder.glob(pattern):
+            stale.unlink()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / "index.html"
+
+
+def _files(results: Results, sample: Sample) -> dict[str, str | bytes]:
+    templates = _templates(results)
+    sections = [_section(results, place) for place in range(len(results.outcomes))]
+    general = {table.name: table for table in study_tables(results)}
+    files: dict[str, str | bytes] = {
+        "results.json": TypeAdapter(Results).dump_json(results, indent=2)
+    }
+    for table in [*general.values(), *(table for each in sections for table in each.tables)]:
+        if table.rows:
+            # The mark makes Excel read the file as UTF-8.
+            files[f"tables/{table.name}.csv"] = table.as_csv(results.simulated).encode("utf-8-sig")
+            files[f"tables/{table.name}.tex"] = templates.get_template("table.tex.j2").render(
+                table=table
+            )
+    images = {}
+    with figures.figure_style():
+        for name, figure in _figures(results, sample, sections):
+            if results.simulated:
+                figures.mark_simulated(figure)
+            files[f"figures/{name}.pdf"] = figures.rendered(figure, "pdf")
+            figure.set_layout_engine("none")  # laid out once is enough
+            images[name] = base64.b64encode(figures.rendered(figure, "svg")).decode()
+    methods = templates.get_template("methods.txt.j2").render()
+    text = {
+        "methods": [" ".join(paragraph.split()) for paragraph in methods.split("\n\n")],
+        "summary": list(sentences.summary(results)),
+        "notices": list(sentences.notices(results)),
+        "attrition": sentences.flow_sentences(results),
+        "sections": sections,
+    }
+    files["results.txt"] = templates.get_template("results.txt.j2").render(text)
+    files["index.html"] = templates.get_template("index.html").render(
+        text, tables=general, images=images
+    )
+    return files
+
+
+def _section(results: Results, place: int) -> _Section:
+    result = results.outcomes[place]
+    # The number keeps apart scales whose names differ only in what a file name cannot hold.
+    name = f"{place + 1}_{re.sub(r'[^a-z0-9]+', '_', result.outcome.name.lower())[:40]}"
+    written = sentences.outcome_sentences(result, results.design.plan.equivalence_margin)
+    tables = [table for table in outcome_tables(name, result) if table.rows]
+    return _Section(name, result, list(written), tables)
+
+
+def _figures(
+    results: Results, sample: Sample, sections: list[_Section]
+) -> Iterator[tuple[str, Figure]]:
+    if effects := figures.effects_figure(results):
+        yield "effects", effects
+    for section in sections:
+        values = sample.values(section.result.outcome.name, sample.analysed)
+        scores = {name: present(each) for name, each in values.items()}
+        if any(map(len, scores.values())):
+            yield section.name, figures.outcome_figure(section.result, scores)
+    rated = [each for each in results.ratings if any(map(sum, each.counts.values()))]
+    alike = (list(run) for _, run in groupby(rated, lambda e: (e.points, e.question.labels)))
+    pages = (
+        run[start : start + ITEMS_A_FIGURE]
+        for run in alike
+        for start in range(0, len(run), ITEMS_A_FIGURE)
+    )
+    for number, page in enumerate(pages, 1):
+        yield f"ratings_{number}", figures.likert_figure(page)
+    if answered := [item for item in results.items if item.n]:
+        yield "items", figures.items_figure(answered)
+
+
+def _templates(results: Results) -> Environment:
+    templates = Environment(
+        loader=PackageLoader("analysis.report"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {
+        "latex": latex,
+        "apa": lambda sentence: Markup(_SYMBOL.sub(r"<i>\1</i>", escape(sentence))),
+        "counted": formats.counted,
+        "words": formats.words,
+        "level": formats.level,
+    }
+    design = results.design
+    templates.globals |= {
+        "results": results,
+        "design": design,
+        "plan": design.plan,
+        "flow": results.flow,
+        "SIMULATED": sentences.SIMULATED,
+    }
+    return templates

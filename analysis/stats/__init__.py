@@ -1,0 +1,1 @@
+"""Statistics as plain functions of arrays. Every test is two-sided."""

@@ -1,0 +1,47 @@
+"""What all the statistics share: 95% intervals, Holm's correction, and a way to decline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+Interval = tuple[float, float]
+
+
+class NotComputableError(Exception):
+    """The data are too thin for a statistic. The message completes "Not computed: ..."."""
+
+
+def t_interval(estimate: float, error: float, df: float, level: float = 0.95) -> Interval:
+    reach = stats.t.ppf((1 + level) / 2, df) * error
+    return float(estimate - reach), float(estimate + reach)
+
+
+def t_p_value(t: float, df: float) -> float:
+    return float(2 * stats.t.sf(abs(t), df))
+
+
+def satterthwaite(*parts: tuple[float, float]) -> float:
+    """The degrees of freedom of a sum of variances, each given with its own."""
+    total = sum(variance for variance, _ in parts)
+    return float(total**2 / sum(variance**2 / df for variance, df in parts))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """A test that could not be run still counts, so thin data never eases the correction."""
+    adjusted = holm_rows(np.array([1.0 if p is None else p for p in p_values]))
+    return [None if p is None else float(each) for p, each in zip(p_values, adjusted, strict=True)]
+
+
+def holm_rows(p_values: Floats) -> Floats:
+    """Along the last axis. statsmodels takes one family a call, and collects garbage in each."""
+    order = np.argsort(p_values, axis=-1)
+    scaled = np.take_along_axis(p_values, order, -1) * np.arange(p_values.shape[-1], 0, -1)
+    stepped = np.minimum(np.maximum.accumulate(scaled, axis=-1), 1)
+    return np.take_along_axis(stepped, np.argsort(order, axis=-1), -1)
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(values.min() == values.max())

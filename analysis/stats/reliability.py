@@ -1,0 +1,22 @@
+"""How well a scale's items agree."""
+
+import numpy as np
+from scipy import stats
+
+from analysis.stats.basics import Floats, Interval, NotComputableError, is_constant
+
+
+def cronbach_alpha(answers: Floats) -> tuple[float, Interval]:
+    """Of complete rows, a participant each, with Feldt's interval."""
+    people, items = answers.shape
+    if items < 2:
+        raise NotComputableError("the scale has one item")
+    if people < 3:
+        raise NotComputableError("fewer than three participants answered every item")
+    totals = answers.sum(axis=1)
+    if is_constant(totals):
+        raise NotComputableError("everyone has the same total")
+    alpha = items / (items - 1) * (1 - answers.var(axis=0).sum() / totals.var())
+    ratios = stats.f.ppf(np.array([0.975, 0.025]), people - 1, (people - 1) * (items - 1))
+    low, high = 1 - (1 - alpha) * ratios
+    return float(alpha), (float(low), float(high))

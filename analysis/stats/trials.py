@@ -1,0 +1,122 @@
+"""Two groups compared trial by trial. A group is a frame of `participant`, `item`, `correct`."""
+
+import math
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_estimating_equations import GEE
+from statsmodels.tools.sm_exceptions import ModelWarning
+
+from analysis.stats.basics import Floats, NotComputableError, satterthwaite
+from analysis.stats.means import TTest
+
+LEAST_PEOPLE = 5
+LEAST_ITEMS = 4
+DRAWS = 2000
+DRAWS_AT_ONCE = 100
+NEGLIGIBLE_VARIANCE = 1e-20
+
+
+def _require_people(*groups: pd.DataFrame) -> None:
+    if min(group["participant"].nunique() for group in groups) < LEAST_PEOPLE:
+        raise NotComputableError(f"it takes at least {LEAST_PEOPLE} participants in each condition")
+
+
+def log_odds(trials: pd.DataFrame) -> TTest:
+    """One group's log odds of a right answer, by a logistic GEE clustered by participant.
+
+    With condition as the only predictor and an independence working correlation, the model of
+    all conditions falls apart into one such fit each. The standard error is Mancl and DeRouen's,
+    since the plain sandwich is too small for few participants.
+    """
+    _require_people(trials)
+    correct = trials["correct"].to_numpy(float)
+    if correct.mean() in (0, 1):
+        raise NotComputableError(
+            "the model does not converge, as one condition's answers are all right or all wrong"
+        )
+    people = pd.factorize(trials["participant"])[0]
+    model = GEE(correct, np.ones((len(correct), 1)), groups=people, family=Binomial())
+    with warnings.catch_warnings(action="ignore", category=ModelWarning):
+        fit = model.fit(start_params=special.logit([correct.mean()]), cov_type="bias_reduced")
+    if fit is None or not fit.converged:
+        raise NotComputableError("the model does not converge")
+    error = math.sqrt(max(fit.cov_robust_bc[0, 0], 0))
+    return TTest(float(fit.params[0]), error, int(people.max()))
+
+
+def log_odds_ratio(a: TTest, b: TTest) -> TTest:
+    parts = [(each.error**2, each.df) for each in (a, b)]
+    return _test_of(a.estimate - b.estimate, parts)
+
+
+def crossed_bootstrap(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
+    """The difference in accuracy, with participants and items both taken as samples.
+
+    This is Owen's pigeonhole bootstrap, which counts the trial-by-trial noise three times. So
+    each draw is also scored with only its participants and only its items resampled, and the
+    noise, which is what those two leave unexplained, is counted once.
+    """
+    _require_people(a, b)
+    items = pd.Index(np.union1d(a["item"].unique(), b["item"].unique()))
+    if len(items) < LEAST_ITEMS:
+        raise NotComputableError(f"it takes at least {LEAST_ITEMS} items")
+    grids = [_Grid(group, items) for group in (a, b)]
+    rng = np.random.default_rng(0)
+    batches = []
+    for _ in range(DRAWS // DRAWS_AT_ONCE):
+        item_weights = _weights(len(items), rng)
+        first, second = (grid.resampled(item_weights, rng) for grid in grids)
+        batches.append(first - second)
+    draws = np.concatenate(batches, axis=1)
+    by_people, by_items, by_both = draws[:, np.isfinite(draws).all(axis=0)]
+    noise = np.var(by_both - by_people - by_items)
+    people_variance = float(by_people.var())
+    item_variance = max(float(by_items.var() - noise), 0.0)
+    parts = [
+        (people_variance, sum(grid.people - 1 for grid in grids)),
+        (item_variance, len(items) - 1),
+    ]
+    return _test_of(float(a["correct"].mean() - b["correct"].mean()), parts)
+
+
+def _test_of(estimate: float, parts: Sequence[tuple[float, float]]) -> TTest:
+    variance = sum(part for part, _ in parts)
+    if variance < NEGLIGIBLE_VARIANCE:
+        raise NotComputableError("within each condition, everyone has the same score")
+    return TTest(estimate, math.sqrt(variance), satterthwaite(*parts))
+
+
+def _weights(count: int, rng: np.random.Generator) -> Floats:
+    # Drawing one fewer than there are makes the variance unbiased.
+    return rng.multinomial(count - 1, np.full(count, 1 / count), DRAWS_AT_ONCE).astype(float)
+
+
+class _Grid:
+    """One group's answers as participants by items."""
+
+    def __init__(self, trials: pd.DataFrame, items: pd.Index) -> None:
+        rows, people = pd.factorize(trials["participant"], sort=True)
+        cells, shape = (
+            (rows, items.get_indexer(pd.Index(trials["item"]))),
+            (len(people), len(items)),
+        )
+        self.people = len(people)
+        self.right = sparse.csr_array((trials["correct"].to_numpy(float), cells), shape)
+        self.answered = sparse.csr_array((np.ones(len(rows)), cells), shape)
+
+    def resampled(self, item_weights: Floats, rng: np.random.Generator) -> Floats:
+        """Accuracy with participants, items, and both resampled; NaN if a draw has no answers."""
+        people_weights = _weights(self.people, rng)
+
+        def totals(grid: sparse.csr_array) -> Floats:
+            by_item = people_weights @ grid
+            both = (by_item * item_weights).sum(axis=1)
+            return np.array([by_item.sum(axis=1), item_weights @ grid.sum(axis=0), both])
+
+        with np.errstate(invalid="ignore"):
+            return totals(self.right) / totals(self.answered)
