@@ -80,7 +80,9 @@ def record_episode(agent: Agent, seed: int = 0, max_steps: int = MAX_EPISODE_STE
     return lockstep(agent, [partial(record, seed, max_steps)])[0]
 
 
-def branch(episode: Episode, step: int, seed: int, steps: int, world: Simulator) -> Rollout[Episode]:
+def branch(
+    episode: Episode, step: int, seed: int, steps: int, world: Simulator
+) -> Rollout[Episode]:
     """Another future of the policy from one of an episode's states, where chance plays a part."""
     episode.seek(world, step)
     world.restore(world.snapshot(), seed)

@@ -113,7 +113,12 @@ def rollout_seed(episode: Episode, query: int, rollout: int) -> int:
 
 
 def hold_in_rollout(
-    spec: AgentSpec, episode: Episode, query: int, rule: StoppingRule, rollout: int, world: Simulator
+    spec: AgentSpec,
+    episode: Episode,
+    query: int,
+    rule: StoppingRule,
+    rollout: int,
+    world: Simulator,
 ) -> Rollout[Hold]:
     """Both trajectories meet the same new chance events, so the gap is the action's doing."""
     future = yield from branch(

@@ -42,7 +42,9 @@ class Sweep:
     def recommend(self, max_loss: float = 0.05) -> float | None:
         """The largest δ whose mean return is within this share of greedy play's, if any."""
         floor = self.greedy.score.mean - max_loss * abs(self.greedy.score.mean)
-        return max((p.delta for p in self.points if p.delta and p.score.mean >= floor), default=None)
+        return max(
+            (p.delta for p in self.points if p.delta and p.score.mean >= floor), default=None
+        )
 
 
 def sweep(
@@ -89,7 +91,9 @@ def time_explanations(agent: Agent, deltas: Sequence[float], seed: int = 0) -> l
     """Table 1: the seconds that the search takes a query, from a recorded episode, for each δ."""
     use_one_thread()
     episode = record_episode(agent, seed, max_steps=2_000)
-    batches = np.random.default_rng(seed).integers(len(episode), size=(TIMED_BATCHES, TIMED_QUERIES))
+    batches = np.random.default_rng(seed).integers(
+        len(episode), size=(TIMED_BATCHES, TIMED_QUERIES)
+    )
     _load_simulators(agent)
     estimates = []
     for delta in deltas:

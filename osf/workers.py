@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import cloudpickle
 import joblib
 
 from osf.errors import UserError
@@ -50,7 +51,8 @@ def run_units(
         return
     progress(label, 0, len(units))
     parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    calls = (joblib.delayed(_run)(index, unit) for index, unit in enumerate(units))
+    # Packed here, so that every backend gets a plug-in's code and each unit its own copy.
+    calls = (joblib.delayed(_run)(n, cloudpickle.dumps(unit)) for n, unit in enumerate(units))
     for done, finished in enumerate(parallel(calls), 1):
         yield finished
         progress(label, done, len(units))
@@ -62,6 +64,7 @@ def use_one_thread() -> None:
         torch.set_num_threads(1)
 
 
-def _run(index: int, unit: Callable[[], Result]) -> tuple[int, Result]:
+def _run(index: int, packed: bytes) -> tuple[int, Any]:
+    unit = cloudpickle.loads(packed)
     use_one_thread()
     return index, unit()

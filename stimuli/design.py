@@ -4,11 +4,22 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from osf.errors import suggest
+from osf.errors import UserError, suggest
 from osf.games import Game
 
 BUILT_IN_EXPLAINERS = ("none", "osf", "counterfactual", "saliency")
 Selection = Literal["random", "informative", "highlights", "highlights-div"]
+
+
+class SettingError(UserError):
+    """A mistake at a key of [stimuli], which the command line can point to in the file."""
+
+    def __init__(self, key: tuple[str | int, ...], problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = ("stimuli", *key), problem
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.key))}: {self.problem}"
 
 
 class _Section(BaseModel):
@@ -23,7 +34,7 @@ class Threshold(_Section):
         None,
         gt=0,
         lt=1,
-        description="δ as this quantile of the largest gaps in an agent's own holds.",
+        description="δ as this quantile of the largest gap in each of an agent's holds.",
     )
 
     @model_validator(mode="after")
@@ -41,9 +52,6 @@ class Condition(Threshold):
         description="`none`, `osf`, `counterfactual`, `saliency`, or your own as `file.py:Name`."
     )
     selection: Selection = Field("informative", description="How the query states are picked.")
-    rollouts: int = Field(
-        3, ge=1, le=5, description="Outcomes that `osf` shows in a stochastic environment."
-    )
     options: dict[str, JsonValue] = Field(
         {}, description="Keyword arguments for the explainer's class."
     )
@@ -65,11 +73,6 @@ class Clips(_Section):
         4.0, ge=1, le=30, description="Seconds of play after the query, in every arm."
     )
     pause: float = Field(1.2, ge=0.2, le=5, description="Seconds of each of a clip's two pauses.")
-
-    @property
-    def seconds(self) -> float:
-        """The length of every explanation clip."""
-        return self.lead_in + self.follow + 2 * self.pause
 
 
 class Teaching(_Section):
@@ -132,15 +135,21 @@ class StimuliDesign(Threshold):
     seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same bundle.")
     sets: int = Field(2, ge=1, le=50, description="Stimulus sets, each from its own episodes.")
     episodes: int = Field(
-        2, ge=1, le=200, description="Episodes for each set's teaching, and as many for its trials."
+        2, ge=1, le=200, description="Episodes that a set's teaching, and its trials, start with."
+    )
+    max_episodes: int = Field(
+        32, ge=1, le=1000, description="Episodes are added, up to this many, while items are short."
     )
     episode_steps: int = Field(
-        1500, ge=50, le=10_000, description="Steps of each episode to take states from."
+        1000, ge=50, le=10_000, description="Steps of each episode to take states from."
     )
     return_episodes: int = Field(
         30, ge=5, le=1000, description="Episodes that measure each agent's return."
     )
     sticky: float = Field(0.0, ge=0, lt=1, description="The chance of a sticky action.")
+    rollouts: int = Field(
+        3, ge=1, le=5, description="Outcomes that `osf` shows in a stochastic environment."
+    )
     veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
     conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
     clips: Clips = Clips()
@@ -156,6 +165,14 @@ class StimuliDesign(Threshold):
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two conditions are named '{repeated[0]}'; give each its own name")
         return self
+
+    def agent_keys(self) -> dict[str, tuple[str | int, ...]]:
+        """Every agent as the study names it, the explained one first, with where it is named."""
+        keys: dict[str, tuple[str | int, ...]] = {self.agent: ("agent",)}
+        for number, choice in enumerate(self.choices):
+            for name in choice.agents:
+                keys.setdefault(name, ("choices", number, "agents"))
+        return keys
 
     def without_wording(self) -> dict[str, JsonValue]:
         """The settings that a bundle depends on."""

@@ -49,7 +49,7 @@ class _Footage:
     def __init__(self, explanation: Semifactual) -> None:
         episode, query, hold = explanation.episode, explanation.query, explanation.hold
         self.game = describe_game(explanation.agent.spec.env)
-        start = max(0, query - TRAIL)
+        start = max([0, query - TRAIL, *(np.flatnonzero(episode.ends[:query]) + 1).tolist()])
         end = min(len(episode), query + hold.steps + STEPS_AFTER)
         original = [episode.action(step) for step in range(start, end)]
         held = original[: query - start] + [hold.action] * (hold.steps + STEPS_AFTER)

@@ -10,14 +10,14 @@ from osf.protocols import Frame, Simulator
 
 
 def film(world: Simulator, actions: Iterable[int], watch: Watcher | None = None) -> list[Frame]:
-    """The pictures of each step from the simulator's present state, until the game is over."""
+    """The pictures of each step from the simulator's present state, until an episode ends."""
     pictures: list[Frame] = []
     for action in actions:
         step, shown = world.film(action)
         pictures += shown
         if watch:
             watch(world, step.observation)
-        if step.game_over:
+        if step.episode_end:
             break
     return pictures
 

@@ -41,7 +41,9 @@ def encode(shots: Iterable[tuple[Sequence[Frame], int]]) -> bytes:
         path = Path(folder) / "clip.mp4"
         with av.open(str(path), "w", options={"movflags": "+faststart"}) as container:
             stream = container.add_stream(
-                "libx264", rate=FPS, options={"preset": "veryfast", "crf": "20", "x264-params": TUNING}
+                "libx264",
+                rate=FPS,
+                options={"preset": "veryfast", "crf": "20", "x264-params": TUNING},
             )
             codec, shown = stream.codec_context, 0
             codec.pix_fmt, codec.thread_count = "yuv420p", 1

@@ -31,10 +31,14 @@ def canonical_env(typed: str) -> str:
         return typed
     if atari and _plain(atari[1]) in games:
         return games[_plain(atari[1])]
-    versions = [spec for spec in others.values() if _plain(typed) in map(_plain, (spec.name, spec.id))]
+    versions = [
+        spec for spec in others.values() if _plain(typed) in map(_plain, (spec.name, spec.id))
+    ]
     if versions:
         return max(versions, key=lambda spec: spec.version or 0).id
-    raise UserError(f"There is no environment '{typed}'. {suggest(typed, [*atari_roms(), *others])}")
+    raise UserError(
+        f"There is no environment '{typed}'. {suggest(typed, [*atari_roms(), *others])}"
+    )
 
 
 def _plain(name: str) -> str:

@@ -44,7 +44,9 @@ def agents(as_json: AsJson = False) -> None:
         return
     print(f"{'Name':25}{'Environment':16}{'Sees':8}{'Return':>8}{'Random':>8}")
     for row in rows:
-        print("{name:25}{env:16}{observation:8}{mean_return:8.1f}{random_return:8.1f}".format(**row))
+        print(
+            "{name:25}{env:16}{observation:8}{mean_return:8.1f}{random_return:8.1f}".format(**row)
+        )
 
 
 @commands.command()
@@ -101,7 +103,9 @@ def explain(
         print("OSF state:", ", ".join(f"{value:.4f}" for value in found.hold.osf_observation.flat))
     if len(found.outcomes) > 1:
         spread = "{min} to {max} steps, median {median:g}".format(**record["steps_spread"])
-        print(f"{len(record['osf_states'])} OSF states in {len(found.outcomes)} rollouts: {spread}.")
+        print(
+            f"{len(record['osf_states'])} OSF states in {len(found.outcomes)} rollouts: {spread}."
+        )
     for name, value in record["desiderata"].items():
         print(f"  {name}: {f'{value:.4g}' if isinstance(value, float) else value}")
 

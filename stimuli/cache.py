@@ -1,0 +1,47 @@
+"""Finished units of work, by a hash of what went into them, so that no work is done twice."""
+
+import hashlib
+import json
+import os
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+GENERATOR_VERSION = 1
+"""Raise this with any change that alters episodes, picks or pictures."""
+LIBRARIES = ("osf-study", "ale-py", "gymnasium", "torch", "numpy", "av", "opencv-python-headless")
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"generator": str(GENERATOR_VERSION), **{name: version(name) for name in LIBRARIES}}
+
+
+def key_of(*inputs: Any) -> str:
+    text = json.dumps([versions(), inputs], sort_keys=True, default=repr)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, wherever the writer is interrupted."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+class Cache:
+    """Each entry starts with its checksum, so one that a crash damaged is simply made again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def get(self, key: str) -> bytes | None:
+        path = self.folder / key
+        stored = path.read_bytes() if path.is_file() else b""
+        checksum, content = stored[:32], stored[32:]
+        return content if hashlib.sha256(content).digest() == checksum else None
+
+    def put(self, key: str, content: bytes) -> None:
+        write_whole(self.folder / key, hashlib.sha256(content).digest() + content)

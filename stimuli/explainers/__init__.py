@@ -1,0 +1,114 @@
+"""What an explainer is given and what it returns. These names are public API."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from osf.episode import Episode
+from osf.explanation import rollout_seed
+from osf.games import Game
+from osf.pictures.footage import film, without_flicker
+from osf.protocols import Agent, Frame, Observation, Simulator
+from osf.simulators.factory import borrowed_simulators
+from stimuli.bundle import Phrase
+from stimuli.pace import Pace
+from stimuli.survey import Survey, look
+
+__all__ = ["Explainer", "Explanation", "Panel", "Phrase", "Query"]
+
+
+@dataclass(frozen=True)
+class Panel:
+    label: Phrase
+    frames: list[Frame]
+    """From the start of the lead-in. If they run out early, the last one stays."""
+    cues: dict[int, Phrase] = field(default_factory=dict)
+    """The line under the panel, by the frame from which it holds."""
+    action: str | None = None
+    """The answer named at the first pause, if it is not the query's."""
+    limit: int | None = None
+    """The frame of an OSF state. The second pause shows it in a striped frame."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    panels: list[Panel]
+    caption: Phrase
+    measures: dict[str, float] = field(default_factory=dict)
+    """Numbers for the audit and the contact sheet. Participants never see them."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """A state to explain, with the means to film what follows from it."""
+
+    agent: Agent
+    episode: Episode
+    step: int
+    delta: float
+    answers: list[str]
+    """The answer that each of the agent's actions counts as."""
+    game: Game
+    pace: Pace
+    slowed: bool = False
+    rollouts: int = 1
+    visited: list[tuple[Survey, list[int]]] = field(default_factory=list)
+    """For counterfactuals: episodes, with the steps whose clips show no trial's state."""
+    filmed: set[int] = field(default_factory=set)
+    """The looks of all states filmed so far, which the audit compares with the trials'."""
+
+    @property
+    def action(self) -> str:
+        """The key of the answer that the agent gives here, such as `up`."""
+        return self.answers[self.episode.action(self.step)]
+
+    @property
+    def follow(self) -> int:
+        """How many steps after the query the clip has room for."""
+        return self.pace.shown(self.slowed)
+
+    def frame_index(self, steps: int) -> int:
+        """Which of a panel's frames shows the state this many steps after the query."""
+        return (self.pace.lead_in + steps) * self.pace.pictures_per_step
+
+    def seconds(self, steps: int) -> float:
+        """How long this many steps after the query take to play, to a tenth of a second."""
+        return round(steps * self.pace.clips.follow / self.follow, 1)
+
+    def original(self) -> list[Frame]:
+        """The lead-in, then the agent's own play."""
+        return self.film(self._own_actions(self.step, self.step + self.follow))
+
+    def film(self, actions: Iterable[int], rollout: int = 0) -> list[Frame]:
+        """The lead-in, then these actions. A `rollout` above 0 meets other chance events."""
+        start = self.step - self.pace.lead_in
+        with borrowed_simulators(self.agent.spec, 1) as [world]:
+            self._watch(world, self.episode.seek(world, start))
+            frames = [world.frame(), *film(world, self._own_actions(start, self.step), self._watch)]
+            if rollout:
+                world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
+            frames += film(world, actions, self._watch)
+        return without_flicker(frames, self.game)
+
+    def observations(self) -> Observation:
+        """What the agent observes at each step of `original`, from the start of the lead-in."""
+        start = self.step - self.pace.lead_in
+        with borrowed_simulators(self.agent.spec, 1) as [world]:
+            seen = [self.episode.seek(world, start)]
+            for action in self._own_actions(start, self.step + self.follow):
+                seen.append(world.step(action).observation)
+        return np.stack(seen)
+
+    def _own_actions(self, start: int, end: int) -> list[int]:
+        return [self.episode.action(step) for step in range(start, min(end, len(self.episode)))]
+
+    def _watch(self, world: Simulator, observation: Observation) -> None:
+        self.filmed.add(look(self.agent.spec, self.game, world, observation))
+
+
+class Explainer(Protocol):
+    """One class is a whole method. An optional `check(agent)` can refuse an agent beforehand."""
+
+    def explain(self, query: Query) -> Explanation: ...

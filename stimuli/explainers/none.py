@@ -1,0 +1,11 @@
+from stimuli.explainers import Explanation, Panel, Phrase, Query
+
+
+class PlainPlay:
+    """The control arm: the agent's own play, with the same pauses and action label."""
+
+    def explain(self, query: Query) -> Explanation:
+        return Explanation(
+            [Panel(Phrase(key="clip.panel_play"), query.original())],
+            Phrase(key="none.caption", values={"action": query.action}),
+        )

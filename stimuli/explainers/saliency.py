@@ -1,0 +1,69 @@
+"""Perturbation saliency (Greydanus et al., 2018) for agents that see pixels."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.errors import UserError
+from osf.protocols import Agent, Frame, Observation
+from stimuli.explainers import Explanation, Panel, Phrase, Query
+
+BLUR_SIGMA, MASK_SIGMA, STRIDE = 3, 5, 5
+GLOW = np.array([255, 255, 160], np.float32)
+Map = NDArray[np.float32]
+
+
+class Saliency:
+    def check(self, agent: Agent) -> None:
+        if agent.spec.observation != "pixels":
+            raise UserError(
+                f"`saliency` blurs parts of the screen, but an agent of this study reads "
+                f"{agent.spec.observation} values. Use pixel agents throughout "
+                "(`osf-study train --pixels` makes them), or remove this condition."
+            )
+
+    def explain(self, query: Query) -> Explanation:
+        frames = query.original()
+        maps = [saliency_map(query.agent, observation) for observation in query.observations()]
+        # One scale for the clip, so that a state in which nothing matters stays dark.
+        scale = max(float(np.quantile([each.max() for each in maps], 0.75)), 1e-12)
+        per_step = query.pace.pictures_per_step
+        glowing = [
+            _overlay(frame, maps[round(index / per_step)] / scale)
+            for index, frame in enumerate(frames)
+        ]
+        return Explanation(
+            [
+                Panel(Phrase(key="clip.panel_play"), frames),
+                Panel(Phrase(key="saliency.panel_overlay"), glowing),
+            ],
+            Phrase(key="saliency.caption", values={"action": query.action}),
+        )
+
+
+def saliency_map(agent: Agent, observation: Observation) -> Map:
+    """Half the squared change of the Q-vector when each spot of a grid is blurred."""
+    sharp = observation.astype(np.float32)
+    to_blurred = np.stack([cv2.GaussianBlur(frame, (0, 0), BLUR_SIGMA) for frame in sharp]) - sharp
+    q = agent.q_values(sharp[None])
+    changes = [
+        agent.q_values(sharp + row[:, None] * to_blurred) - q for row in _masks(sharp.shape[-1])
+    ]
+    return np.asarray(0.5 * np.square(changes).sum(axis=-1), np.float32)
+
+
+@cache
+def _masks(size: int) -> Map:
+    """By grid row and column, a Gaussian that is 1 at its centre."""
+    offsets = np.arange(size) - np.arange(STRIDE // 2, size, STRIDE)[:, None]
+    bells = np.exp(-(offsets**2) / (2 * MASK_SIGMA**2)).astype(np.float32)
+    return bells[:, None, :, None] * bells[None, :, None, :]
+
+
+def _overlay(frame: Frame, strength: Map) -> Frame:
+    smooth = cv2.resize(strength, frame.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    # Adding light, not painting over, leaves a small ball visible inside the glow.
+    glow = 0.55 * np.clip(smooth, 0, 1)[..., None] * GLOW
+    return np.asarray(np.clip(0.75 * frame + glow, 0, 255), np.uint8)

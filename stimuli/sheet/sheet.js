@@ -1,0 +1,22 @@
+// Browsers allow only so many players at once, so clips load while they are near the screen.
+const nearby = new IntersectionObserver((entries) => {
+  for (const { target: video, isIntersecting } of entries) {
+    if (isIntersecting) video.src = video.dataset.src;
+    else video.removeAttribute("src");
+    video.load();
+  }
+}, { rootMargin: "600px" });
+
+for (const figure of document.querySelectorAll("figure")) {
+  const video = figure.querySelector("video");
+  nearby.observe(video);
+  // A clip waits on its most telling picture, and plays from the start.
+  video.addEventListener("play", () => { video.currentTime = 0; }, { once: true });
+  video.addEventListener("timeupdate", () => {
+    for (const panel of figure.querySelector(".cues").children) {
+      const cues = [...panel.children];
+      const current = cues.findLast((cue) => cue.dataset.start <= video.currentTime);
+      for (const cue of cues) cue.hidden = cue !== current;
+    }
+  });
+}

@@ -1,0 +1,164 @@
+"""One episode, with the gaps that holding the action opens from a sample of its states."""
+
+import io
+import math
+import zlib
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.episode import Episode, record
+from osf.explanation import hold_in_rollout
+from osf.games import Game
+from osf.lockstep import Rollout, lockstep
+from osf.pictures.footage import masked
+from osf.protocols import Agent, AgentSpec, Observation, Simulator
+from osf.search import StoppingRule, find_osf
+
+SAMPLED_STATES = 48
+IMPORTANT_STATES = 16
+IMPORTANT_SPACING = 8
+EMBEDDING_BATCH = 64
+
+
+@dataclass(frozen=True)
+class SurveyPlan:
+    seed: int
+    steps: int
+    lead_in: int
+    horizon: int
+    rollouts: int
+    sample: bool
+    important: bool
+    features: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    episode: Episode
+    looks: NDArray[np.uint32]
+    """A fingerprint of each state: see `look`."""
+    usable: NDArray[np.bool_]
+    """States with a whole lead-in before them and a recorded future after."""
+    sampled: NDArray[np.int64]
+    important: NDArray[np.int64]
+    """The peaks of HIGHLIGHTS' importance, highest first."""
+    probed: NDArray[np.int64]
+    """The sampled and the important steps in order. The next three arrays have a row for each."""
+    gaps: NDArray[np.float64]
+    """By probe, rollout and step. NaN once an episode has ended."""
+    reward_aware_gaps: NDArray[np.float64]
+    held_looks: NDArray[np.uint32]
+    features: NDArray[np.float32]
+    """Each state's last hidden layer, or failing that its observation. Empty unless planned."""
+
+    def row(self, step: int) -> int:
+        return int(np.searchsorted(self.probed, step))
+
+    def importance(self, step: int) -> float:
+        return float(np.ptp(self.episode.q[step]))
+
+    def to_bytes(self) -> bytes:
+        arrays = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        arrays |= {name: getattr(self.episode, name) for name in _EPISODE_FIELDS}
+        np.savez(content := io.BytesIO(), **arrays)
+        return content.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Survey":
+        arrays = dict(np.load(io.BytesIO(content)))
+        seed, q, rewards, ends, game_over = map(arrays.pop, _EPISODE_FIELDS)
+        return cls(Episode(int(seed), q, rewards, ends, bool(game_over)), **arrays)
+
+
+_EPISODE_FIELDS = ("seed", "q", "rewards", "ends", "game_over")
+
+
+def look(spec: AgentSpec, game: Game, world: Simulator, observation: Observation) -> int:
+    """Equal for states that a participant could not tell apart, whatever the score."""
+    if spec.observation == "vector":
+        return zlib.crc32((observation.round(3) + 0.0).tobytes())  # Adding 0 turns -0 into 0.
+    return zlib.crc32(masked(world.frame(), game).data)
+
+
+def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
+    looks, observations = [], []
+
+    def watch(world: Simulator, observation: Observation) -> None:
+        looks.append(look(agent.spec, game, world, observation))
+        if plan.features:
+            observations.append(observation)
+
+    [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
+    usable = _usable(episode, looks, plan)
+    steps = np.flatnonzero(usable)
+    sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.sample * SAMPLED_STATES]
+    important = _peaks(np.ptp(episode.q, axis=1), steps) if plan.important else steps[:0]
+    probed = np.union1d(sampled, important)
+    curves = np.full((2, len(probed), plan.rollouts, plan.horizon), np.nan)
+    held_looks = np.zeros((len(probed), plan.horizon), np.uint32)
+    rule = StoppingRule(math.inf, plan.horizon)
+
+    def probe(row: int, world: Simulator) -> Rollout[None]:
+        seen: list[int] = []
+        step = int(probed[row])
+        for rollout in range(plan.rollouts):
+            hold = yield from (
+                hold_in_rollout(agent.spec, episode, step, rule, rollout, world)
+                if rollout
+                else find_osf(
+                    agent.spec, episode, step, rule, world,
+                    watch=lambda *state: seen.append(look(agent.spec, game, *state)),
+                )
+            )  # fmt: skip
+            curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
+        held_looks[row, : len(seen)] = seen
+
+    lockstep(agent, [partial(probe, row) for row in range(len(probed))])
+    return Survey(
+        episode,
+        looks=np.array(looks, np.uint32),
+        usable=usable,
+        sampled=sampled,
+        important=important,
+        probed=probed,
+        gaps=curves[0],
+        reward_aware_gaps=curves[1],
+        held_looks=held_looks,
+        features=_features(agent, observations),
+    )
+
+
+def boundary(gaps: NDArray[np.float64], delta: float) -> int | None:
+    """The steps to the OSF state along one curve of gaps, or None if it never reaches δ."""
+    crossings = np.flatnonzero(gaps >= delta)
+    return int(crossings[0]) if len(crossings) else None
+
+
+def _usable(episode: Episode, looks: list[int], plan: SurveyPlan) -> NDArray[np.bool_]:
+    last = len(episode) - (1 if episode.game_over else plan.horizon)
+    usable = np.zeros(len(looks), bool)
+    for step in range(plan.lead_in, last + 1):
+        unbroken = not episode.ends[step - plan.lead_in : step + 1].any()
+        usable[step] = unbroken and looks[step] != looks[step - 1]
+    return usable
+
+
+def _peaks(importance: NDArray[Any], steps: NDArray[np.int64]) -> NDArray[np.int64]:
+    peaks: list[int] = []
+    for step in steps[np.argsort(-importance[steps], kind="stable")]:
+        if all(abs(step - peak) >= IMPORTANT_SPACING for peak in peaks):
+            peaks.append(step)
+        if len(peaks) == IMPORTANT_STATES:
+            break
+    return np.array(peaks, np.int64)
+
+
+def _features(agent: Agent, observations: list[Observation]) -> NDArray[np.float32]:
+    embed = getattr(agent, "embed", lambda batch: batch.reshape(len(batch), -1))
+    starts = range(0, len(observations), EMBEDDING_BATCH)
+    batches = [embed(np.stack(observations[start : start + EMBEDDING_BATCH])) for start in starts]
+    return np.concatenate(batches or [np.zeros((0, 0))], dtype=np.float32)

@@ -1,0 +1,50 @@
+"""Each agent's δ, for the study and for each of its conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stimuli.cast import Player
+from stimuli.design import SettingError, Threshold
+from stimuli.episodes import Episodes
+
+DEFAULT_QUANTILE = 0.5
+
+
+@dataclass(frozen=True)
+class Deltas:
+    study: float
+    """Selects the states, so that arms with different δ still explain the same ones."""
+    by_condition: dict[str, float]
+
+    def every(self) -> set[float]:
+        return {self.study, *self.by_condition.values()}
+
+
+def deltas_of(player: Player, episodes: Episodes) -> Deltas:
+    """Quantiles come from the first set's first episodes, so more sets or items leave δ alone."""
+    design = episodes.cast.design
+    pool = next(pool for pool in episodes.pools() if pool.player is player)
+    surveys = [episodes[source] for source in episodes.first(pool)]
+    curves = [survey.gaps[survey.row(step), 0] for survey in surveys for step in survey.sampled]
+    largest = [np.nanmax(curve) for curve in curves if not np.isnan(curve[0])]
+    if not largest:
+        raise SettingError(
+            ("clips", "lead_in"),
+            f"The episodes of '{player.name}' end before one lead-in is over. Shorten lead_in, or "
+            "lower the speed.",
+        )
+
+    def resolve(threshold: Threshold) -> float:
+        quantile = threshold.delta_quantile or DEFAULT_QUANTILE
+        delta = threshold.delta or float(f"{np.quantile(largest, quantile):.3g}")
+        if delta <= 0:
+            raise SettingError(
+                ("delta_quantile",),
+                f"For '{player.name}', quantile {quantile} of the gaps is {delta}, and δ must be "
+                "above 0. Raise the quantile, or set delta.",
+            )
+        return delta
+
+    own = {c.name: c if c.delta or c.delta_quantile else design for c in design.conditions}
+    return Deltas(resolve(design), {name: resolve(threshold) for name, threshold in own.items()})
