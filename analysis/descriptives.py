@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.exclusions import tally
 from analysis.export import TRIAL_BLOCKS, Export
 from analysis.schema import QuestionRecord
-from analysis.scores import answers_to, scored_trials
+from analysis.scores import answers_to, scored_trials, with_cells
 
 CEILING = 0.9
 LEAST_ANSWERS_TO_FLAG = 10
@@ -107,7 +107,7 @@ def likert_counts(export: Export) -> list[LikertCounts]:
     found = []
     for question in export.design.questions:
         if question.block == "rating" and question.points:
-            rows = answers_to(export, question).join(export.participants["condition"])
+            rows = with_cells(export, answers_to(export, question))
             cells = rows.groupby(["condition", "value"]).size().to_dict()
             points = list(range(question.points[0], question.points[1] + 1))
             counts = {
@@ -122,7 +122,8 @@ def engagement(export: Export) -> list[Engagement]:
     rows = export.responses
     totals = rows.groupby("participant")[["replays", "tab_switches"]].sum(min_count=1)
     teaching = rows[rows["block"] == "teaching"].groupby("participant")["watch_seconds"]
-    people = export.participants.join(totals).assign(teaching=teaching.sum(min_count=1))
+    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(export.participants.index)
+    people = pd.concat([export.participants, totals], axis=1)
     found = []
     for name in export.design.condition_names:
         arm = people[people["condition"] == name]
@@ -155,8 +156,7 @@ def other_answers(export: Export) -> list[Answers]:
 
 
 def agent_picks(export: Export) -> list[Picks]:
-    rows = export.responses[export.responses["block"] == "choice"]
-    rows = rows.join(export.participants[["condition", "stimulus_set"]], on="participant")
+    rows = with_cells(export, export.responses[export.responses["block"] == "choice"])
     cells = rows.groupby(["stimulus_set", "item", "answer", "condition"]).size().to_dict()
     names = export.design.condition_names
     return [

@@ -63,17 +63,16 @@ def score(export: Export) -> pd.DataFrame:
 
 
 def answers_to(export: Export, question: QuestionRecord) -> pd.DataFrame:
-    """The question's rows, indexed by participant."""
     rows = export.responses
     asked = (rows["block"] == question.block) & (rows["item"] == question.id)
-    return rows[asked].set_index("participant")
+    return rows[asked]
 
 
 def keyed_answers(export: Export, items: list[QuestionRecord]) -> pd.DataFrame:
     """Participants by a scale's items, with the reversed ones turned round."""
     columns = {}
     for item in items:
-        values = answers_to(export, item)["value"]
+        values = answers_to(export, item).set_index("participant")["value"]
         columns[item.id] = sum(item.points or ()) - values if item.reversed else values
     return pd.DataFrame(columns, index=export.participants.index, dtype=float)
 
@@ -82,5 +81,11 @@ def scored_trials(export: Export, block: str) -> pd.DataFrame:
     """The block's right and wrong answers, each with its participant's condition."""
     rows = export.responses
     scored = (rows["block"] == block) & rows["correct"].notna()
-    trials = rows.loc[scored, ["participant", "item", "correct"]]
-    return trials.join(export.participants["condition"], on="participant")
+    return with_cells(export, rows.loc[scored, ["participant", "item", "correct"]])
+
+
+def with_cells(export: Export, rows: pd.DataFrame) -> pd.DataFrame:
+    """Responses, each with its participant's condition and stimulus set."""
+    # Not a join, which pandas fails on when there are no rows.
+    cells = export.participants[["condition", "stimulus_set"]].reindex(rows["participant"])
+    return pd.concat([rows, cells.set_axis(rows.index)], axis=1)

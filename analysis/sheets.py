@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
@@ -86,8 +87,11 @@ def _from_text(path: Path, columns: Sequence[str], encoding: str, separator: str
 def _separator(text: str, columns: Sequence[str]) -> str:
     """Sniffed from the header alone, since titles and decimal commas mislead the sniffer."""
 
-    def likeness(line: str) -> tuple[int, int]:
-        return sum(fold(name) in fold(line) for name in columns), sum(map(line.count, SEPARATORS))
+    def likeness(line: str) -> tuple[int, int, int]:
+        pieces = {fold(piece).strip('" ') for piece in re.split(f"[{SEPARATORS}]", line)}
+        names = [fold(name) for name in columns]
+        within = sum(name in fold(line) for name in names)
+        return within, len(pieces.intersection(names)), len(pieces - {""})
 
     header = max(text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN], key=likeness)
     try:

@@ -25,7 +25,7 @@ from analysis.scores import scored_trials
 from tests.analysis.synthetic import World
 
 PRIMARY = "prediction_accuracy"
-BASE = World(trials={"prediction": 12}, per_arm=40)
+BASE = World(trials={"prediction": 12}, ratings=(), per_arm=40)
 
 
 def samples(world, studies):
@@ -45,14 +45,15 @@ def trials_of(sample):
 
 
 def false_positives(studies):
-    for arms, per_arm in ((2, 40), (3, 40), (3, 8)):
-        world = replace(BASE, effects=dict.fromkeys("abc"[:arms], 0.0), per_arm=per_arm)
+    for per_arm in (40, 8):
+        world = replace(BASE, effects=dict.fromkeys("abc", 0.0), per_arm=per_arm)
         found = defaultdict(list)
         for sample in samples(world, studies):
             for test, comparison in both_tests(sample).items():
-                found[test].append(any(pair.significant for pair in comparison.pairs))
-        for test, hits in found.items():
-            yield f"False positives, {arms} arms of {per_arm}, {test}", np.mean(hits), (0, 0.06)
+                found[f"one contrast, {test}"].append(comparison.pairs[0].p < 0.05)
+                found[f"any of three, {test}"].append(any(p.significant for p in comparison.pairs))
+        for name, hits in found.items():
+            yield f"False positives, {per_arm} an arm, {name}", np.mean(hits), (0, 0.06)
 
 
 def population(world):
@@ -72,7 +73,7 @@ def coverage(studies):
     world = replace(BASE, item_sd=0.0)
     r, d = population(world)
     a, b = world.accuracy("osf"), world.accuracy("none")
-    covered = defaultdict(list)
+    covered, equivalent = defaultdict(list), []
     for sample in samples(world, studies):
         ranks, means = both_tests(sample).values()
         model = checks.trial_model(trials_of(sample), sample.contrasts)[0]
@@ -84,6 +85,9 @@ def coverage(studies):
             ("the GEE's odds ratio", np.exp(logit(a) - logit(b)), model.interval),
         ):
             covered[name].append(low <= truth <= high)
+        values = {name: present(v) for name, v in sample.values(PRIMARY, sample.analysed).items()}
+        equivalent.append(checks.equivalence(values, sample.contrasts, a - b, 0.05)[0].p < 0.05)
+    yield "Equivalence shown when the difference is the margin", np.mean(equivalent), (0, 0.06)
     for spread in (0.0, 0.5):
         world = replace(BASE, item_effect_sd=spread)
         truth = world.accuracy("osf") - world.accuracy("none")
@@ -92,16 +96,6 @@ def coverage(studies):
             covered[f"the bootstrap, item-by-condition SD {spread}"].append(low <= truth <= high)
     for name, hits in covered.items():
         yield f"Coverage of {name}", np.mean(hits), (0.93, 0.97)
-
-
-def false_equivalence(studies):
-    world = replace(BASE, item_sd=0.0)
-    margin = world.accuracy("osf") - world.accuracy("none")
-    shown = []
-    for sample in samples(world, studies):
-        values = {name: present(v) for name, v in sample.values(PRIMARY, sample.analysed).items()}
-        shown.append(checks.equivalence(values, sample.contrasts, margin, 0.05)[0].p < 0.05)
-    yield "Equivalence shown when the difference is the margin", np.mean(shown), (0, 0.06)
 
 
 def predicted_power(studies):
@@ -128,7 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
     studies, missed = parser.parse_args().studies, False
-    for part in (false_positives, coverage, false_equivalence, predicted_power):
+    for part in (false_positives, coverage, predicted_power):
         for name, rate, (low, high) in part(studies):
             missed |= not low <= rate <= high
             verdict = "ok" if low <= rate <= high else "MISSED"

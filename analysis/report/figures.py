@@ -24,6 +24,8 @@ WIDTH = 7.0
 COLOURS = ("#767676", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 INK, FAINT = "#1c2430", "#b9c0c9"
 MOST_VECTOR_POINTS = 500
+GOLDEN_RATIO = 1.618034
+"""Its multiples spread evenly, so tied scores do not hide each other."""
 _STYLE = Path(__file__).parent / "templates" / "figures.mplstyle"
 
 
@@ -44,26 +46,25 @@ def rendered(figure: Figure, kind: str) -> bytes:
 
 
 def mark_simulated(figure: Figure) -> None:
-    figure.suptitle("SIMULATED DATA", x=0.995, ha="right", size=9, color="#b3261e", weight="bold")
+    figure.suptitle("SIMULATED DATA", x=0.995, ha="right", size=10, color="#b3261e")
 
 
 def outcome_figure(result: OutcomeResult, values: Mapping[str, Floats]) -> Figure:
     outcome, groups = result.outcome, result.planned.groups
-    figure = Figure((WIDTH, 1.05 + 0.62 * len(groups)))
+    figure = Figure((WIDTH, 1.0 + 0.75 * len(groups)))
     axes = figure.subplots()
-    rng = np.random.default_rng(0)
     for row, (group, colour) in enumerate(zip(groups, cycle(COLOURS))):
         scores = values[group.name]
         axes.scatter(
             scores,
-            row + rng.uniform(-0.34, 0.1, len(scores)),
+            row + 0.16 - 0.56 * (np.arange(len(scores)) * GOLDEN_RATIO % 1),
             s=14,
             color=colour,
             alpha=float(np.clip(8 / np.sqrt(len(scores) + 1), 0.08, 0.65)),
             linewidths=0,
             rasterized=len(scores) > MOST_VECTOR_POINTS,
         )
-        _estimate(axes, row + 0.27, group.mean, group.interval, INK)
+        _estimate(axes, row + 0.31, group.mean, group.interval, INK)
     if result.baselines:
         baselines = _distinct(result.baselines)
         for baseline in baselines.values():
@@ -106,20 +107,22 @@ def _rows(axes: Axes, labels: Sequence[str]) -> None:
 
 def effects_figure(results: Results) -> Figure | None:
     """Every outcome on one scale, so that liking is seen beside understanding."""
-    pairs = [(result, pair) for result in results.outcomes for pair in result.planned.pairs]
-    if all(pair.effect is None for _, pair in pairs):
+    outcomes = results.outcomes
+    if all(pair.effect is None for result in outcomes for pair in result.planned.pairs):
         return None
-    pairs.sort(key=lambda each: each[0].planned.pairs.index(each[1]))
-    figure = Figure((WIDTH, 0.95 + 0.25 * len(pairs)))
-    axes = figure.subplots()
-    for row, (result, pair) in enumerate(pairs):
-        _estimate(axes, row, pair.effect, pair.effect_interval, COLOURS[result.primary])
-    axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
+    contrasts = outcomes[0].planned.pairs
+    figure = Figure((WIDTH, 0.7 + len(contrasts) * (0.35 + 0.21 * len(outcomes))))
+    panels = figure.subplots(len(contrasts), sharex=True, squeeze=False)[:, 0]
+    for place, (axes, contrast) in enumerate(zip(panels, contrasts, strict=True)):
+        for row, result in enumerate(outcomes):
+            pair = result.planned.pairs[place]
+            _estimate(axes, row, pair.effect, pair.effect_interval, COLOURS[result.primary])
+        axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
+        axes.set_title(f"{contrast.a} − {contrast.b}", size=10)
+        _rows(axes, [result.outcome.label for result in outcomes])
+        axes.get_yticklabels()[0].set_fontweight("bold")
     reach = max(map(abs, axes.get_xlim()))
     axes.set_xlim(-reach, reach)
-    _rows(axes, [f"{each.outcome.label}: {pair.a} − {pair.b}" for each, pair in pairs])
-    for label, (result, _) in zip(axes.get_yticklabels(), pairs, strict=True):
-        label.set_fontweight("bold" if result.primary else "normal")
     axes.set_xlabel(f"Effect ({EFFECT_NAMES[results.design.plan.test]}) with 95% CI")
     return figure
 
@@ -190,6 +193,8 @@ def items_figure(items: Sequence[ItemDifficulty]) -> Figure:
             )[0]
             for name, colour, marker in zip(conditions, cycle(COLOURS), cycle("os^Dv"))
         ]
+        overall = np.array([item.accuracy for item in ranked], float)
+        axes.plot(overall, color=INK, linewidth=1)
         axes.axhline(CEILING, color=FAINT, linestyle="--", linewidth=1, zorder=0)
         axes.set(xticks=[], xlabel=block.capitalize(), xlim=(-1, len(ranked)), ylim=(-0.03, 1.03))
     panels[0].set_ylabel("Right answers")
@@ -203,8 +208,8 @@ def power_figure(size: SampleSize) -> Figure:
     axes = figure.subplots()
     recruits = [point.participants_per_arm for point in size.curve]
     axes.plot(recruits, [point.power for point in size.curve], "o-", color=COLOURS[1], markersize=4)
-    axes.axhline(size.target_power, color=FAINT, linestyle="--", linewidth=1)
-    axes.axvline(size.participants_per_arm, color=FAINT, linestyle="--", linewidth=1)
+    axes.axhline(size.target_power, color=FAINT, linestyle="--", linewidth=1, zorder=0)
+    axes.axvline(size.participants_per_arm, color=FAINT, linestyle="--", linewidth=1, zorder=0)
     axes.set(xlabel="Participants to recruit for each arm", ylabel="Power", ylim=(0, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     title = f"{size.participants_per_arm:,} an arm for d = {size.effect:.2f} (simulated studies)"

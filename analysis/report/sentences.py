@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from analysis.checks import Check
 from analysis.comparisons import Comparison, Group, Pair
@@ -11,6 +12,7 @@ from analysis.report.formats import Format, bounded, counted, decimal, p_equals,
 from analysis.results import OutcomeResult, Results
 
 SMALL_ARM = 10
+POOR_ALPHA = 0.6
 SIMULATED = "Simulated participants: these results say nothing about real people."
 
 
@@ -88,7 +90,7 @@ def _equivalence_sentence(result: OutcomeResult, check: Check, margin: float) ->
         return f"Equivalence {between} was not tested: {check.problem}."
     style, alpha = formats.difference_format(result.outcome), result.planned.alpha
     return (
-        f"Equivalence {between} within ±{style(margin)}{formats.difference_unit(result.outcome)} "
+        f"Equivalence {between} {_margin(result, margin)} "
         f"was {'shown' if check.p_adjusted < alpha else 'not shown'}, TOST "
         f"t({decimal(check.df or 0, 1)}) = {decimal(check.t or 0)}, "
         f"{_adjusted(check.p_adjusted, result.planned)}, {100 * (1 - 2 * alpha):g}% CI of the "
@@ -116,8 +118,8 @@ def attrition_sentence(subject: str, attrition: Attrition, alpha: float) -> str:
 def flow_sentences(results: Results) -> list[str]:
     flow, alpha = results.flow, results.design.plan.alpha
     return [
-        attrition_sentence("The share who withdrew or did not finish", flow.dropout, alpha),
-        attrition_sentence("The share who withdrew or were excluded", flow.loss, alpha),
+        attrition_sentence("Drop-out (withdrawn or unfinished)", flow.dropout, alpha),
+        attrition_sentence("Total loss (withdrawn or excluded)", flow.loss, alpha),
     ]
 
 
@@ -130,12 +132,13 @@ def summary(results: Results) -> Iterator[str]:
             f"{results.flow.arrived} arrived, and none is left after the plan's exclusions."
         )
         return
-    for pair in primary.planned.pairs:
-        yield _plain(primary, pair)
-    for check in primary.equivalence:
-        yield _equivalence_sentence(primary, check, results.design.plan.equivalence_margin or 0)
-    if not primary.planned.pairs:
+    planned = primary.planned
+    if not planned.pairs:
         yield "The study has one condition, so there is nothing to compare it with."
+    for pair, tost in zip_longest(planned.pairs, primary.equivalence):
+        yield _plain(primary, pair) + _plain_equivalence(results, tost)
+    if any(pair.p is not None and not pair.significant for pair in planned.pairs):
+        yield "A result that is not significant does not by itself show that conditions are alike."
 
 
 def _plain(result: OutcomeResult, pair: Pair) -> str:
@@ -152,11 +155,23 @@ def _plain(result: OutcomeResult, pair: Pair) -> str:
         low, high = map(formats.difference_format(outcome), pair.difference_interval)
         text += (
             f" The data fit a difference in means of {low} to {high}"
-            f"{formats.difference_unit(outcome)} (95% CI)."
+            f"{formats.difference_unit(outcome)} "
+            f"({'unadjusted ' if len(planned.pairs) > 1 else ''}95% CI)."
         )
-    if not pair.significant and not result.equivalence:
-        text += " This does not show that the conditions are alike."
     return text
+
+
+def _plain_equivalence(results: Results, tost: Check | None) -> str:
+    if tost is None or tost.p_adjusted is None:
+        return ""
+    plan = results.design.plan
+    within = _margin(results.outcomes[0], plan.equivalence_margin or 0)
+    return f" Equivalence {within} was {'' if tost.p_adjusted < plan.alpha else 'not '}shown."
+
+
+def _margin(result: OutcomeResult, margin: float) -> str:
+    shown = 100 * margin if result.outcome.block else margin
+    return f"within ±{shown:g}{formats.difference_unit(result.outcome)}"
 
 
 def notices(results: Results) -> Iterator[str]:
@@ -186,6 +201,12 @@ def notices(results: Results) -> Iterator[str]:
     if any(test.p < alpha for test in tests):
         yield "Conditions lost unequal shares of their participants, which can bias comparisons."
     yield from _fragile_results(primary)
+    for result in results.outcomes:
+        if (scale := result.reliability) and scale.interval and scale.interval[1] < POOR_ALPHA:
+            yield (
+                f"The items of “{result.outcome.name}” agree poorly (Cronbach's α = "
+                f"{bounded(scale.alpha or 0)}). Check which of them are reversed."
+            )
 
 
 def _fragile_results(primary: OutcomeResult) -> Iterator[str]:

@@ -126,7 +126,7 @@ def _templates(results: Results) -> Environment:
     )
     templates.filters |= {
         "latex": latex,
-        "apa": lambda sentence: Markup(_SYMBOL.sub(r"<i>\1</i>", escape(sentence))),
+        "apa": lambda sentence: Markup(_SYMBOL.sub(r"<i>\1</i>", str(escape(sentence)))),
         "counted": formats.counted,
         "words": formats.words,
         "level": formats.level,

@@ -34,5 +34,7 @@ def unequal_shares(lost: Sequence[int], totals: Sequence[int]) -> ShareTest:
     if result.expected_freq.min() >= LEAST_EXPECTED:
         chi_squared = float(result.statistic)
         return ShareTest("chi-squared", float(result.pvalue), chi_squared, int(result.dof))
-    method = stats.MonteCarloMethod(n_resamples=RANDOM_TABLES, rng=np.random.default_rng(0))
-    return ShareTest("fisher-monte-carlo", float(stats.fisher_exact(table, method=method).pvalue))
+    # SciPy's fisher_exact gives an array of p-values for some tables of this shape.
+    chance = stats.multivariate_hypergeom(table.sum(axis=1), sum(lost), seed=0)
+    as_rare = chance.logpmf(chance.rvs(RANDOM_TABLES)) <= chance.logpmf(table[:, 0]) + 1e-7
+    return ShareTest("fisher-monte-carlo", float((as_rare.sum() + 1) / (RANDOM_TABLES + 1)))

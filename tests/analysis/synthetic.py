@@ -29,6 +29,7 @@ class World:
     effects: dict = field(default_factory=lambda: {"none": 0.0, "osf": 0.5})
     per_arm: int = 40
     trials: dict = field(default_factory=lambda: {"prediction": 12, "tolerance": 8, "choice": 3})
+    ratings: tuple = tuple(RATINGS)
     sets: int = 2
     ability_sd: float = 0.6
     item_sd: float = 0.7
@@ -79,8 +80,8 @@ class World:
             confidence_points=(1, 5),
             questions=[
                 *(
-                    likert | {"id": name, "text": text, "reversed": name == "confusing"}
-                    for name, text in RATINGS.items()
+                    likert | {"id": name, "text": RATINGS[name], "reversed": name == "confusing"}
+                    for name in self.ratings
                 ),
                 {"id": "age", "block": "demographics", "kind": "number", "text": "Age"},
             ],
@@ -137,7 +138,7 @@ class World:
             parts.append(pd.DataFrame(columns)[reached.ravel()])
         liking = effects + rng.normal(0.3, 0.8, count)
         values = {"age": 1.0 * rng.integers(18, 70, count)}
-        for name in RATINGS:
+        for name in self.ratings:
             sign = -1 if name == "confusing" else 1
             values[name] = np.clip(np.rint(3 + sign * liking + rng.normal(0, 0.7, count)), 1, 5)
         for name, value in values.items():

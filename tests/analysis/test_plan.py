@@ -1,0 +1,51 @@
+import tomllib
+from importlib.resources import files
+
+import pytest
+from pydantic import ValidationError
+
+from analysis.plan import Plan
+from osf.errors import UserError
+
+STUDY = {
+    "conditions": ["none", "osf"],
+    "scales": ["usefulness"],
+    "tolerance": False,
+    "choice": True,
+    "confidence": True,
+}
+
+
+def test_the_template_states_the_defaults():
+    text = files("study_app").joinpath("templates/sections/analysis.toml").read_text("utf-8")
+    assert Plan(**tomllib.loads(text)["analysis"]) == Plan()
+
+
+def test_by_default_later_conditions_are_compared_with_earlier_ones():
+    assert Plan().pairs("abc") == [("b", "a"), ("c", "a"), ("c", "b")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"contrasts": [("OSF", "none")]}, "no condition 'OSF'. Did you mean 'osf'"),
+        ({"primary": "usefullness"}, "Did you mean 'usefulness'"),
+        ({"primary": "tolerance_accuracy"}, "does not measure 'tolerance_accuracy'. Choose from"),
+    ],
+)
+def test_names_that_the_study_lacks_are_refused(settings, message):
+    with pytest.raises(UserError, match=message):
+        Plan(**settings).check(**STUDY)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"contrasts": [("a", "a")]}, "names 'a' twice"),
+        ({"contrasts": [("a", "b"), ("b", "a")]}, "compared twice"),
+        ({"equivalence_margin": 5}, "write 0.05"),
+    ],
+)
+def test_a_plan_that_makes_no_sense_is_refused(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        Plan(**settings)

@@ -1,0 +1,107 @@
+import base64
+import csv
+import html
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from analysis.plan import Plan
+from analysis.report.tables import latex
+from osf.errors import UserError
+from tests.analysis.synthetic import World, save
+
+ODD_NAME = "=<b>$a_1$ & 図"
+SMALL = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
+
+
+@pytest.fixture
+def report(command, tmp_path):
+    def run(export):
+        command("analyse", save(export, tmp_path / "export"))
+        return tmp_path / "report"
+
+    return run
+
+
+def prose(folder):
+    page = (folder / "index.html").read_text("utf-8")
+    text = " ".join(
+        html.unescape(re.sub(r"<style>.*</style>|<[^>]+>", "", page, flags=re.S)).split()
+    )
+    assert not re.search(r"\b(nan|NaN|inf|None)\b", text)
+    return text
+
+
+def test_a_whole_report(report):
+    plan = Plan(test="welch", equivalence_margin=0.1)
+    folder = report(World({"none": 0, "osf": 1, ODD_NAME: 0}, per_arm=20, plan=plan).export())
+    page, text = (folder / "index.html").read_text("utf-8"), prose(folder)
+
+    assert text.index("Simulated participants") < text.index("Summary")
+    assert "observes the console's memory (RAM)" in text
+    assert all(word in text for word in ("Kruskal-Wallis H(2)", "Hedges' g", "TOST", "Cronbach"))
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert ODD_NAME in text
+    assert "<b>" not in page
+    assert "<i>" not in text
+
+    images = [base64.b64decode(each).decode() for each in re.findall(r'base64,([^"]+)', page)]
+    assert len(images) == len(list(folder.glob("figures/*.pdf"))) == 10
+    assert all("SIMULATED DATA" in each and ODD_NAME in html.unescape(each) for each in images)
+
+    results = json.loads((folder / "results.json").read_bytes())
+    table = folder / "tables" / "1_prediction_accuracy_contrasts.csv"
+    rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    assert float(rows[0]["Holm p"]) == results["outcomes"][0]["planned"]["pairs"][0]["p_adjusted"]
+    assert (rows[2]["Contrast"], rows[2]["simulated"]) == (f"'{ODD_NAME} − none", "1")
+    assert r"=$<$b$>$\$a\_1\$ \& 図" in table.with_suffix(".tex").read_text("utf-8")
+
+
+def test_the_same_export_gives_the_same_files(report):
+    def files(folder):
+        return {path: path.read_bytes() for path in folder.rglob("*.*")}
+
+    export = replace(SMALL, ratings=()).export()
+    folder = report(export)
+    first = files(folder)
+    (folder / "figures" / "of_an_earlier_plan.pdf").touch()
+    shuffled = export.responses.sample(frac=1, random_state=0)
+    assert files(report(replace(export, responses=shuffled))) == first
+
+
+def test_a_folder_that_is_no_report_is_left_alone(report, tmp_path):
+    (tmp_path / "report").mkdir()
+    (tmp_path / "report" / "index.html").write_text("my own")
+    with pytest.raises(UserError, match="--out"):
+        report(SMALL.export())
+    assert (tmp_path / "report" / "index.html").read_text() == "my own"
+
+
+def test_no_participants_yet(report):
+    assert "nobody to analyse yet" in prose(report(replace(SMALL, per_arm=0).export()))
+
+
+def test_one_person_in_an_arm_and_another_arm_empty(report):
+    export = replace(SMALL, effects={"a": 0, "b": 0, "c": 0}, per_arm=1).export()
+    export.participants.loc["p00002", "status"] = "timed_out"
+    text = prose(report(export))
+    assert "not compared between “b” and “a”: “b” has only one participant" in text
+    assert "“c” has no participants" in text
+    assert "at least 5 participants" in text
+
+
+def test_everyone_gives_the_same_answer(report):
+    export = SMALL.export()
+    rows = export.responses
+    rows.loc[rows["block"] == "prediction", ["answer", "correct", "credit"]] = "up", 1, 1
+    rows.loc[rows["block"] == "rating", "value"] = 3
+    text = prose(report(export))
+    assert "not compared between “osf” and “none”: everyone has the same value" in text
+    assert "does not converge" in text
+    assert "Cronbach's α was not computed: everyone has the same total" in text
+
+
+def test_latex_cannot_be_run_from_a_cell():
+    assert latex(r"[\input{x}] 5%") == r"{}[\textbackslash{}input\{x\}] 5\%"
