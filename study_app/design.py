@@ -57,6 +57,11 @@ class Design(BaseModel):
         arms, sets = self.manifest.conditions, self.manifest.sets
         return [Cell(arm.name, each.id) for arm in arms for each in sets]
 
+    @cached_property
+    def widest_aspect(self) -> float:
+        clips = (item.clip for each in self.manifest.sets for item in each.items())
+        return max(clip.width / clip.height for clip in clips)
+
     def say(self, key: str, **values: str | int | float) -> str:
         return self.wording.say(Phrase(key=key, values=values))
 

@@ -49,16 +49,15 @@ class Intake:
         if person is None:
             state = read_state(self.connection, lock=True)
             # Another tab may have enrolled them while we waited for the lock.
-            if self._find(visit):
-                return self.standing(visit)
+            if person := self._find(visit):
+                return self._not_stored(self.standing(visit), person, answer)
             standing, given = self._newcomer(visit, state), {}
         else:
             given = participants.given_by(self.connection, person)
             standing = self._returning(visit, person, given)
         at = standing.at
         if not isinstance(at, Position) or at.id != answer.step:
-            resent = person and participants.has_answer(self.connection, person, answer)
-            return replace(standing, out_of_turn=not resent)
+            return self._not_stored(standing, person, answer)
 
         given[at.id] = at.step.read(answer)
         if person is None:
@@ -67,6 +66,14 @@ class Intake:
             self.connection, person, len(given), at.step, answer, given[at.id], self.now
         )
         return self._advance(visit, person, given, at.id)
+
+    def _not_stored(
+        self, standing: Standing, person: Participant | None, answer: Answer
+    ) -> Standing:
+        if person is None:
+            return standing
+        resent = participants.has_answer(self.connection, person, answer)
+        return replace(standing, out_of_turn=not resent)
 
     def _find(self, visit: Visit, lock: bool = False) -> Participant | None:
         recruiter_id = visit.arrival.id if visit.arrival else None

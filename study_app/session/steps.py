@@ -32,7 +32,7 @@ class Timing(BaseModel):
 class Answer(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    step: str = Field(max_length=100)
+    step: str = Field(pattern=r"^[a-z0-9/]{0,100}$")
     values: list[Value] = Field([], max_length=100)
     """One for each question: a text, a number, or the place of the chosen option as shown."""
     watched: bool = False

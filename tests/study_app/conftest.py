@@ -15,7 +15,7 @@ from tests.study_app.tabs import Tab
 def needed(found, how_to_get):
     """On a developer's machine a missing tool skips its tests. In CI it fails them."""
     if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"Needs {how_to_get}")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {how_to_get}")
     return found
 
 

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from urllib.request import urlopen
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 30
 COMMAND = [sys.executable, "-c", "from study_app.cli import main; main()"]
 
 

@@ -1,5 +1,6 @@
 """A study with a made-up manifest and very short clips, for tests that need no emulator."""
 
+import csv
 import hashlib
 import io
 from functools import cache
@@ -7,6 +8,7 @@ from functools import cache
 import av
 import numpy as np
 
+from analysis import schema
 from stimuli import bundle
 from stimuli.bundle import Phrase
 from study_app.study import load_study
@@ -141,3 +143,12 @@ def _video():
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
         video.mux(stream.encode())
     return file.getvalue()
+
+
+def read_table(folder, name):
+    with (folder / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_design(folder):
+    return schema.Design.model_validate_json((folder / schema.DESIGN_FILE).read_bytes())

@@ -1,5 +1,8 @@
 """A participant's browser tab, driven through what they can see and press."""
 
+import sqlite3
+from contextlib import closing
+
 from playwright.sync_api import expect
 
 from study_app.settings import Session
@@ -51,3 +54,13 @@ class Tab:
         while self.step != step:
             self.answer()
         return self
+
+
+def stored_steps(server):
+    """For each participant in the server's SQLite file, the steps stored, in order."""
+    steps = {}
+    with closing(sqlite3.connect(server.folder / "responses.db")) as database:
+        query = "SELECT participant, step FROM answers ORDER BY answered_at"
+        for participant, step in database.execute(query):
+            steps.setdefault(participant, []).append(step)
+    return list(steps.values())

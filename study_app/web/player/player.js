@@ -58,6 +58,7 @@ export class Player {
   show(clip, autoplay = true) {
     this.#clip = { ...clip, autoplay };
     this.element.style.setProperty("--aspect", clip.aspect);
+    this.element.style.setProperty("--widest", clip.widest);
     this.element.style.setProperty("--panels", clip.panels.length);
     this.#labels.replaceChildren(...clip.panels.map((text) => element("div", {}, text)));
     this.#cues.replaceChildren(...clip.panels.map(() => element("div")));

@@ -22,6 +22,9 @@ export function stepPage(page, signal, onAnswer) {
   const player = page.clips.length > 0 && new Player(signal, onWatched);
   const leave = page.device && questions[0].inputs[page.device.leave];
 
+  const hold = page.hold && holdBar(page.hold);
+  const isEarly = () => performance.now() - shownAt < DEAD_TIME_MS;
+
   function obstacle() {
     if (page.device && innerWidth < page.device.min_width) return say("device.too_small");
     return page.must_watch && !player.watched ? say("page.watch_first") : "";
@@ -32,12 +35,12 @@ export function stepPage(page, signal, onAnswer) {
     for (const input of questions.flatMap((question) => question.inputs)) {
       input.disabled = input !== leave && Boolean(obstacle());
     }
-    const early = performance.now() - shownAt < DEAD_TIME_MS;
-    next.disabled = early || (Boolean(obstacle()) && !leave?.checked);
+    next.disabled = isEarly() || (Boolean(obstacle()) && !leave?.checked);
   }
 
   function onWatched() {
     if (page.must_watch) openAt = performance.now();
+    hold?.run();
     refresh();
   }
 
@@ -64,6 +67,11 @@ export function stepPage(page, signal, onAnswer) {
     caption.textContent = clip.caption;
   }
 
+  function review(clip) {
+    player.replays += 1;
+    showClip(clip, true);
+  }
+
   // On a trial, the time is that of the final choice, without the rating and the reason after it.
   if (player && questions.length) {
     questions[0].field.addEventListener("change", (event) => (answeredAt = event.timeStamp));
@@ -83,22 +91,23 @@ export function stepPage(page, signal, onAnswer) {
     paragraphs(page.body),
     page.note && element("p.note", {}, page.note),
     !player && page.help && element("div.note", {}, paragraphs(page.help)),
-    isReview && clipTabs(page.clips, showClip),
+    isReview && clipTabs(page.clips, review),
     player && !isReview && caption,
-    questions.map((question, place) => [question.field, !place && holdBar(page.hold)]).flat(),
+    questions.map((question, place) => [question.field, !place && hold?.element]).flat(),
     element("div.actions", {}, next, hint),
     player && page.help && helpBox(page.help),
   );
+  form.addEventListener("click", (event) => isEarly() && event.preventDefault(), true);
   refresh();
   const stage = player && element("div.stage", {}, player.element, isReview && caption);
   return element(player ? "div.with-clip" : "div.text-only", {}, stage, form);
 }
 
-function clipTabs(clips, showClip) {
+function clipTabs(clips, onChosen) {
   const tabs = clips.map((clip) =>
     button("", clip.tab, () => {
       mark(clip);
-      showClip(clip, true);
+      onChosen(clip);
     }),
   );
   const mark = (shown) => tabs.forEach((tab, n) => tab.setAttribute("aria-pressed", clips[n] === shown));
@@ -108,10 +117,11 @@ function clipTabs(clips, showClip) {
 
 /** A bar that fills in just the time that the question asks about. */
 function holdBar(hold) {
-  if (!hold) return null;
   const fill = element("div");
-  const run = () => fill.animate({ width: ["0%", "100%"] }, { duration: 1000 * hold.seconds, fill: "forwards" });
-  return element("div.hold", {}, button("", hold.label, run), element("div.bar", {}, fill));
+  const timing = { duration: 1000 * hold.seconds, fill: "forwards" };
+  const run = () => fill.animate({ width: ["0%", "100%"] }, timing);
+  const bar = element("div.bar", {}, fill);
+  return { run, element: element("div.hold", {}, button("", hold.label, run), bar) };
 }
 
 function helpBox(text) {

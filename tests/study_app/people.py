@@ -1,0 +1,100 @@
+"""Participants without a browser. They send what the page would send, and see what it would see."""
+
+import secrets
+from contextlib import contextmanager
+from itertools import count
+
+from study_app.design import current_design
+from study_app.session.visit import Visit
+from study_app.settings import Session
+from study_app.store import participants
+from study_app.store.database import Database, database_url
+from study_app.store.phases import adopt_design, read_state
+from study_app.web.exchange import Site
+
+_DEFAULT_QUIZ = tuple(question.right for question in Session().quiz)
+_TICKS = count(1)
+
+
+@contextmanager
+def serving(study, url=None):
+    """What `serve` does before it listens."""
+    design = current_design(study)
+    with Database(database_url(study, url)) as database:
+        with database.write() as connection:
+            adopt_design(connection, design)
+            secret = read_state(connection).secret
+        yield Site(design, database, secret)
+
+
+def answer_to(page, right_in_quiz=_DEFAULT_QUIZ):
+    """The first option of everything, except where that would fail the quiz."""
+
+    def value(question):
+        if question["kind"] in ("text", "number"):
+            return "words" if question["kind"] == "text" else question["min"]
+        options = question["options"]
+        return next((n for n, option in enumerate(options) if option in right_in_quiz), 0)
+
+    return {
+        "step": page["step"],
+        "values": [value(question) for question in page["questions"]],
+        "watched": True,
+        "timing": {"response_seconds": 1 + next(_TICKS) / 1e6},
+    }
+
+
+class Person:
+    def __init__(self, site, query="", token=None):
+        self.site, self.query, self.token = site, query, token or secrets.token_hex(16)
+        self.pages = []
+        self.send("open")
+
+    @property
+    def page(self):
+        return self.pages[-1]
+
+    @property
+    def step(self):
+        return self.page["step"]
+
+    def send(self, action, **fields):
+        reply = self.site.reply(
+            {"token": self.token, "query": self.query, "action": action, **fields}
+        )
+        if "page" in reply:
+            self.pages.append(reply["page"])
+        return reply
+
+    def answer(self, **changes):
+        return self.send("answer", answer=answer_to(self.page) | changes)
+
+    def go_to(self, step):
+        while self.step != step:
+            assert "page" in self.answer()
+        return self
+
+    def finish(self):
+        return self.go_to("end/completed")
+
+    def join(self):
+        """Go as far as being assigned."""
+        return self.go_to("teaching/intro")
+
+    def withdraw(self):
+        return self.send("withdraw", code=self.page["withdrawal_code"])
+
+    @property
+    def row(self):
+        with self.site.database.read() as connection:
+            return participants.find(connection, token_hash=Visit(self.token).token_hash)
+
+    @property
+    def stored(self):
+        row = self.row
+        with self.site.database.read() as connection:
+            return (
+                {each.step: each for each in participants.answers_of(connection, row)}
+                if row
+                else {}
+            )

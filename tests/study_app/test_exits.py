@@ -1,0 +1,100 @@
+"""What pages say: the ways out, and nothing that should stay on the server."""
+
+import json
+import re
+
+import pytest
+
+from study_app.wording import default_text
+from tests.study_app.people import Person, answer_to, serving
+from tests.study_app.studies import PROLIFIC, write_study
+
+SONA = """[session.recruiter]
+kind = "sona"
+exit_url = "https://sona.invalid/webstudy_credit.aspx?experiment_id=1&credit_token=t&survey_code=XXXX"
+"""
+
+
+def fail_quiz(person):
+    right = answer_to(person.page)["values"]
+    person.answer(values=[right[0], (right[1] + 1) % 3])
+
+
+def test_prolific_gets_each_outcome_its_own_code(tmp_path):
+    with serving(write_study(tmp_path, PROLIFIC)) as site:
+        done, declines, fails, no_video = (Person(site, f"?PROLIFIC_PID=p{n}") for n in range(4))
+        done.finish()
+        declines.answer(values=[1])
+        fail_quiz(fails.go_to("quiz/1"))
+        assert fails.step == "quiz/2"
+        fail_quiz(fails)
+        no_video.go_to("device").answer(values=[1], watched=False)
+        for person, code in ((done, "DONE1"), (declines, "NO2"), (fails, "QUIZ3")):
+            assert (
+                person.page["end"]["link"]["url"]
+                == f"https://app.prolific.com/submissions/complete?cc={code}"
+            )
+        assert (no_video.step, no_video.page["end"]["link"]) == ("end/incompatible_device", None)
+        assert "return this study" in fails.page["body"]
+        assert "DONE1" not in json.dumps([done.pages[:-1], fails.pages])
+        assert (declines.row.recruiter_id, fails.row.condition) == (None, None)
+        assert Person(site, "?PROLIFIC_PID=p2").step == "end/failed_comprehension"
+        assert Person(site, "?PROLIFIC_PID=p0").page["end"]["code"] == "DONE1"
+
+
+def test_a_second_try_at_the_quiz_is_enough(tmp_path):
+    with serving(write_study(tmp_path)) as site:
+        person = Person(site).go_to("quiz/1")
+        fail_quiz(person)
+        assert "computer program" in person.page["help"]
+        assert person.answer()["page"]["step"] == "teaching/intro"
+
+
+def test_sona_credits_only_a_completed_session(tmp_path):
+    with serving(write_study(tmp_path, SONA)) as site:
+        link = Person(site, "?id=1234").finish().page["end"]["link"]["url"]
+        assert link.endswith("?experiment_id=1&credit_token=t&survey_code=1234")
+        assert Person(site, "?id=5678").answer(values=[1])["page"]["end"]["link"] is None
+
+
+@pytest.mark.parametrize(
+    "query", ["", "?PROLIFIC_PID=", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?PROLIFIC_PID=a,9"]
+)
+def test_a_link_without_a_real_id_starts_nothing(tmp_path, query):
+    with serving(write_study(tmp_path, PROLIFIC)) as site:
+        person = Person(site, query)
+        person.send("answer", answer={"step": "consent", "values": [0]})
+        assert (person.step, person.row) == ("end/bad_link", None)
+
+
+def test_pages_hold_no_name_or_key_and_trials_differ_only_in_their_clip(tmp_path):
+    with serving(write_study(tmp_path)) as site:
+        pages = [page for _ in site.design.cells for page in Person(site).finish().pages]
+    assert not re.search(r'secret|"(osf|none|up|stay|down|same|worse|right)[".]', json.dumps(pages))
+    trials = [page for page in pages if re.fullmatch(r"prediction/\d", page["step"])]
+    assert len({json.dumps(page["questions"]) for page in trials}) == 1
+
+
+def test_every_word_on_every_page_can_be_replaced(tmp_path):
+    text = "".join(f'{key} = "αβγδ"\n' for key in default_text())
+    labels = "".join(
+        f'labels.{key} = {{ button = "β", doing = "β" }}\n' for key in ("up", "stay", "down")
+    )
+    toml = f'[stimuli.game_info]\nrules = "β"\n{labels}'
+    toml += f"[session]\nquiz = []\nquestionnaires = []\n[session.text]\n{text}"
+    with serving(write_study(tmp_path, toml)) as site:
+        pages = Person(site).finish().pages
+
+    def shown(value):
+        if isinstance(value, dict):
+            unseen = ("step", "kind", "url", "preload", "code", "withdrawal_code")
+            value = [inner for key, inner in value.items() if key not in unseen]
+        return (
+            "".join(map(shown, value))
+            if isinstance(value, list)
+            else value
+            if isinstance(value, str)
+            else ""
+        )
+
+    assert re.findall("[A-Za-z]+", shown(pages)) == []

@@ -1,0 +1,121 @@
+import pytest
+
+from osf.errors import UserError
+from stimuli.bundle import read_manifest
+from study_app.design import current_design
+from study_app.export import export_study
+from study_app.preregistration import freeze_study, unfreeze_study
+from study_app.simulate import simulate
+from study_app.store import seen_bundles
+from study_app.study import load_study
+from tests.study_app.people import Person, serving
+from tests.study_app.studies import PROLIFIC, read_design, read_table, rewrite, write_study
+
+READY = f'{PROLIFIC}[session.text]\nconsent.details = "Run by the lab."\n'
+
+
+def digest(folder):
+    return read_manifest(folder / "bundle").digest()
+
+
+def test_freeze_refuses_a_placeholder_and_a_plan_that_cannot_be_run(tmp_path):
+    with pytest.raises(UserError, match=r"consent.details: participants would read \[\[your name"):
+        freeze_study(write_study(tmp_path))
+    with pytest.raises(
+        UserError, match=r"line \d+: analysis.primary: .* Did you mean 'usefulness'"
+    ):
+        freeze_study(rewrite(tmp_path, f'{READY}[analysis]\nprimary = "useful"'))
+    assert seen_bundles(load_study(tmp_path)) == {}
+    assert not (tmp_path / "responses.db").exists()
+
+
+def test_the_preregistration_has_the_design_and_no_completion_code(tmp_path):
+    document = freeze_study(write_study(tmp_path, READY)).read_text()
+    for fact in (
+        digest(tmp_path),
+        "secret-treated against secret-control.",
+        "| Tolerance trials | 2 |",
+    ):
+        assert fact in document
+    assert "DONE1" not in document
+
+
+def test_pilots_stay_apart_and_stay_exportable_after_a_redesign(tmp_path, url):
+    study = write_study(tmp_path, READY)
+    with serving(study, url) as old_site:
+        Person(old_site, f"?preview={old_site.preview_key}&cell=0").answer()
+        simulate(study, 1, database=url)
+        assert seen_bundles(study, url) == {}
+        pilot = Person(old_site, "?PROLIFIC_PID=pilot").finish()
+        halfway = Person(old_site, "?PROLIFIC_PID=halfway").join()
+        first = digest(tmp_path)
+        study = write_study(tmp_path, READY, trials=5, version="new")
+        freeze_study(study, url)
+        assert Person(old_site, "?PROLIFIC_PID=late").step == "end/paused"
+        pilot_id = pilot.row.id
+    assert seen_bundles(study, url) == {"pilot": first, "main": digest(tmp_path)}
+    with serving(study, url) as site:
+        assert Person(site, "?PROLIFIC_PID=pilot").page["end"] == {
+            "code": None,
+            "link": None,
+            "forget": True,
+        }
+        assert Person(site, halfway.query, halfway.token).step == "end/changed"
+        main_id = Person(site, "?PROLIFIC_PID=new").finish().row.id
+    main = export_study(study, url)
+    assert [row["participant"] for row in read_table(main, "participants.csv")] == [main_id]
+    pilots = export_study(study, url, phase="pilot")
+    assert read_table(pilots, "participants.csv")[0]["participant"] == pilot_id
+    assert (read_design(pilots).bundle_hash, read_design(pilots).phase) == (first, "pilot")
+
+
+def test_a_pilot_cannot_come_back_for_the_main_phase_or_another_listing(tmp_path):
+    study = write_study(tmp_path, READY)
+    with serving(study) as site:
+        Person(site, "?PROLIFIC_PID=a&STUDY_ID=one").finish()
+        assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=two").step == "end/repeat"
+        freeze_study(study)
+        assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=one").step == "end/repeat"
+        assert Person(site, "?PROLIFIC_PID=b").join().row.phase == "main"
+
+
+def test_in_the_main_phase_steps_are_fixed_and_other_changes_are_recorded(tmp_path, url):
+    study = write_study(tmp_path, READY)
+    freeze_study(study, url)
+    changed = rewrite(tmp_path, f"[session]\nattention_checks = 3\n{READY}")
+    with (
+        pytest.raises(UserError, match=r"session.attention_checks changed.*freeze` again"),
+        serving(changed, url),
+    ):
+        pass
+    with serving(study, url) as site:
+        person = Person(site, "?PROLIFIC_PID=a").join()
+    with pytest.raises(UserError, match="new folder"), serving(changed, url):
+        pass
+    for undo in (freeze_study, unfreeze_study):
+        with pytest.raises(UserError, match="already has participants"):
+            undo(study, url)
+
+    toml = f'[session]\nmax_participants = 9\n{READY}page.next = "On"\n[analysis]\nalpha = 0.01'
+    reworded = rewrite(tmp_path, toml)
+    for _ in range(2):
+        with serving(reworded, url) as site:
+            Person(site, person.query, person.token).finish()
+    design = read_design(export_study(reworded, url))
+    assert [(c.key, c.before, c.after) for c in design.wording_changes] == [
+        ("page.next", "Continue", "On")
+    ]
+    assert (design.frozen_plan.alpha, design.plan.alpha) == (0.05, 0.01)
+
+
+def test_a_freeze_that_nobody_has_seen_can_be_undone(tmp_path):
+    study = write_study(tmp_path, READY)
+    freeze_study(study)
+    unfreeze_study(study)
+    assert seen_bundles(study) == {}
+
+
+def test_a_bundle_of_other_settings_is_refused(tmp_path):
+    write_study(tmp_path)
+    with pytest.raises(UserError, match=r"line 9: stimuli.clips: .* Run `osf-study generate"):
+        current_design(rewrite(tmp_path, "[stimuli.clips]\nspeed = 1.0"))
