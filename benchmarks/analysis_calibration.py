@@ -22,6 +22,7 @@ from analysis.power import sample_size
 from analysis.results import Sample
 from analysis.scenarios import Stated, from_design
 from analysis.scores import scored_trials
+from analysis.stats.reliability import cronbach_alpha
 from tests.analysis.synthetic import World
 
 PRIMARY = "prediction_accuracy"
@@ -54,6 +55,30 @@ def false_positives(studies):
                 found[f"any of three, {test}"].append(any(p.significant for p in comparison.pairs))
         for name, hits in found.items():
             yield f"False positives, {per_arm} an arm, {name}", np.mean(hits), (0, 0.06)
+
+
+def coarse_scores(studies):
+    """One agent-choice item gives scores of 0 or 1: the most ties that a rank test can meet."""
+    rng, contrasts = np.random.default_rng(0), Plan().pairs("abc")
+    found = []
+    for _ in range(studies):
+        values = {name: 1.0 * (rng.random(15) < 0.6) for name in "abc"}
+        pairs = compare(values, contrasts, "mann-whitney", 0.05).pairs
+        found.append(any(pair.significant for pair in pairs))
+    yield "False positives, 15 an arm, one item, any of three", np.mean(found), (0, 0.06)
+
+
+def reliability(studies):
+    rng = np.random.default_rng(0)
+
+    def answers(people):
+        latent = rng.normal(3.3, 0.8, (people, 1)) + rng.normal(0, 0.7, (people, 4))
+        return np.clip(np.rint(latent), 1, 5)
+
+    truth = cronbach_alpha(answers(1_000_000))[0]
+    intervals = (cronbach_alpha(answers(72))[1] for _ in range(studies))
+    covered = np.mean([low <= truth <= high for low, high in intervals])
+    yield "Coverage of Cronbach's α", covered, (0.93, 0.97)
 
 
 def population(world):
@@ -122,7 +147,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
     studies, missed = parser.parse_args().studies, False
-    for part in (false_positives, coverage, predicted_power):
+    for part in (false_positives, coarse_scores, coverage, reliability, predicted_power):
         for name, rate, (low, high) in part(studies):
             missed |= not low <= rate <= high
             verdict = "ok" if low <= rate <= high else "MISSED"

@@ -21,7 +21,7 @@ from stimuli.explainers.semifactual import Semifactuals
 from stimuli.inputs import Inputs, blame
 from stimuli.pace import Pace
 
-BUILT_IN: dict[str, type] = {
+BUILT_IN: dict[str, type[Explainer]] = {
     "none": PlainPlay,
     "osf": Semifactuals,
     "counterfactual": Counterfactual,
@@ -61,14 +61,6 @@ class Cast:
     @property
     def explained(self) -> Player:
         return self.players[self.design.agent]
-
-    def warnings(self) -> list[str]:
-        if self.game.mask is not None:
-            return []
-        return [
-            f"No score mask is known for {self.inputs.env}, so a score on the screen can give "
-            "answers away. Set mask, and rules, groups and labels, under [stimuli.game_info]."
-        ]
 
 
 def assemble(design: StimuliDesign, inputs: Inputs, folder: Path) -> Cast:
@@ -115,8 +107,7 @@ def _explainer(condition: Condition, folder: Path) -> Explainer:
         return explainer
     if condition.options:
         raise UserError(f"'{condition.explainer}' takes no options. Remove them.")
-    explainer = BUILT_IN[condition.explainer]()
-    return explainer
+    return BUILT_IN[condition.explainer]()
 
 
 def _check_settings(

@@ -31,7 +31,7 @@ def generate(
     """The manifest of `folder/bundle`, and whether it is new."""
     bundle, inputs = folder / "bundle", read_inputs(design, folder)
     wording = Wording(describe_game(inputs.env, design.game_info), text)
-    manifest = previous = _whole_bundle(bundle)
+    manifest = previous = whole_bundle(bundle)
     if manifest is None or manifest.inputs != inputs.key:
         if previous and previous.digest() == seen().get("main"):
             raise _in_use()
@@ -50,7 +50,7 @@ def generate(
     return manifest, manifest is not previous
 
 
-def _whole_bundle(bundle: Path) -> Manifest | None:
+def whole_bundle(bundle: Path) -> Manifest | None:
     try:
         return read_manifest(bundle)
     except NewerBundleError:

@@ -53,7 +53,7 @@ def choose_question(episodes: Episodes) -> Question:
     cast = episodes.cast
     player, settings = cast.explained, cast.design.prediction
     surveys = [episodes[source] for source in episodes.first(Pool(0, "test", player))]
-    states = [(survey, step) for survey in surveys for step in np.flatnonzero(survey.usable)]
+    states = [(survey, step) for survey in surveys for step in np.flatnonzero(survey.usable).tolist()]
     leads = [lead_at(player, *state) for state in states]
     margin = float(np.quantile(leads or [0], settings.margin_quantile))
     cells = Counter(

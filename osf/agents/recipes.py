@@ -45,7 +45,7 @@ def recipe_for(env: str, pixels: bool) -> Recipe:
         random_opening=RANDOM_OPENING if atari else 0,
     )
     addresses = None if pixels else game.get("addresses")
-    architecture = "ram" if addresses else kind["architecture"]
+    architecture: Architecture = "ram" if addresses else kind["architecture"]
     return Recipe(spec, architecture, kind["steps"], kind["environments"], kind["dqn"], addresses)
 
 

@@ -81,7 +81,7 @@ def _two_rows(explanation: Semifactual) -> Figure:
     figure = Figure(figsize=(11, 1.0 + 4.2 * height / width), layout="constrained")
     figure.suptitle(_title(explanation, footage.doing))
     everything = [picture for row in footage.rows for picture in row[:: footage.per_step]]
-    background = np.quantile(everything, 0.5, axis=0, method="lower")
+    background = np.quantile(everything, 0.5, axis=0, method="lower").astype(np.uint8)
     for label, pictures, axes_row in zip(
         ("Original", "OSF"), footage.rows, figure.subplots(2, 5), strict=True
     ):

@@ -28,6 +28,8 @@ class AtariSnapshot(NamedTuple):
 class AtariSimulator:
     steps_per_second = 60 / FRAMES_PER_STEP
     pictures_per_step = FRAMES_PER_STEP
+    _observation: Observation
+    _lives: int
 
     def __init__(self, spec: AgentSpec, rom: str) -> None:
         self._spec = spec
@@ -72,7 +74,8 @@ class AtariSimulator:
         return Step(self._observation, reward, game_over or life_ended, self._ale.game_over())
 
     def film(self, action: int) -> tuple[Step, list[Frame]]:
-        self._reel = reel = []
+        reel: list[Frame] = []
+        self._reel = reel
         step = self.step(action)
         self._reel = None
         # A step that ends a life or the game is cut or padded, so that steps last equally long.

@@ -22,6 +22,7 @@ class GymnasiumSnapshot(NamedTuple):
 
 class GymnasiumSimulator:
     pictures_per_step = 1
+    _observation: Observation
 
     def __init__(self, spec: AgentSpec) -> None:
         self._spec = spec
@@ -94,5 +95,5 @@ class GymnasiumSimulator:
         space = self._env.observation_space
         # Flattening makes a discrete observation one-hot, as Stable-Baselines3 does.
         flat = raw if isinstance(space, Box) else flatten(space, raw)
-        self._observation: Observation = np.array(flat, dtype=np.float32)
+        self._observation = np.array(flat, dtype=np.float32)
         return self._observation

@@ -43,10 +43,9 @@ def agents(as_json: AsJson = False) -> None:
         print(json.dumps(rows, indent=2))
         return
     print(f"{'Name':25}{'Environment':16}{'Sees':8}{'Return':>8}{'Random':>8}")
-    for row in rows:
-        print(
-            "{name:25}{env:16}{observation:8}{mean_return:8.1f}{random_return:8.1f}".format(**row)
-        )
+    for name, card in cards.items():
+        returns = f"{card.mean_return:8.1f}{card.random_return:8.1f}"
+        print(f"{name:25}{card.spec.env:16}{card.spec.observation:8}{returns}")
 
 
 @commands.command()

@@ -1,3 +1,137 @@
+"""Commands that prepare a study: demo, init, check and generate."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from study_app.cli.collect import DatabaseOption, StudyArgument
+from study_app.cli.progress import progress_display
+
+if TYPE_CHECKING:
+    from study_app.study import Study
+
 commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
+    folder: Annotated[Path, typer.Option(help="Where the study is kept.")] = Path("demo"),
+) -> None:
+    """Make the Pong study and serve it. Running it again goes on with the same study."""
+    from study_app import server
+    from study_app.scaffold import start_study
+    from study_app.study import load_study
+
+    if not (folder / "study.toml").exists():
+        start_study(folder, "pong")
+    # The demo never touches a real study's database, whatever the environment names.
+    database = f"sqlite:///{folder / 'responses.db'}"
+    generate(folder, database=database)
+    print(
+        f"For a report, in another terminal:\n  osf-study simulate {folder} --participants 60\n"
+        f"  osf-study analyse {folder} --simulated"
+    )
+    server.serve(load_study(folder), "127.0.0.1", port, database)
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")],
+    template: Annotated[
+        str, typer.Option(help="pong, mspacman, baselines or mountain-car.")
+    ] = "pong",
+) -> None:
+    """Start a study with a commented study.toml that runs as it is."""
+    from study_app.scaffold import start_study
+
+    print(f"Wrote {start_study(folder, template)}. Next: osf-study generate {folder}")
+
+
+@commands.command()
+def check(study: StudyArgument) -> None:
+    """Check study.toml, its agents and its explainers, without generating anything."""
+    from stimuli.cast import assemble
+    from stimuli.generate import whole_bundle
+    from stimuli.inputs import read_inputs
+    from study_app.design import current_design
+    from study_app.export.description import check_plan
+    from study_app.study import load_study
+
+    loaded = load_study(study)
+    design, folder = loaded.stimuli, loaded.folder
+    with _pointing_into(loaded):
+        inputs = read_inputs(design, folder)
+        assemble(design, inputs, folder)
+    _warn_without_mask(loaded, inputs.env)
+    names = ", ".join(condition.name for condition in design.conditions)
+    print(f"{loaded.file.path} is valid: {inputs.env}, with the conditions {names}.")
+    manifest = whole_bundle(folder / "bundle")
+    if manifest and manifest.inputs == inputs.key:
+        check_plan(loaded, current_design(loaded))
+        print("Its bundle is up to date.")
+    else:
+        state = "Its bundle is out of date" if manifest else "It has no bundle yet"
+        print(f"{state}. Run `osf-study generate {folder}`.")
+
+
+@commands.command()
+def generate(
+    study: StudyArgument,
+    jobs: Annotated[int | None, typer.Option(help="Processes. Default: one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Make the study's clips and trials, audit them, and write the contact sheet."""
+    from stimuli.contact_sheet import audit_lines
+    from stimuli.generate import generate as generate_bundle
+    from study_app.study import load_study
+
+    def seen() -> dict[str, str]:
+        from study_app.store import seen_bundles
+
+        return seen_bundles(loaded, database)
+
+    loaded = load_study(study)
+    with _pointing_into(loaded), progress_display() as progress:
+        manifest, is_new = generate_bundle(
+            loaded.stimuli,
+            loaded.folder,
+            loaded.session.text,
+            jobs=jobs,
+            scheduler=scheduler,
+            seen=seen,
+            progress=progress,
+        )
+    _warn_without_mask(loaded, manifest.env)
+    print("Audit", *audit_lines(manifest.audit), sep="\n  ")
+    state = f"Made {len(manifest.clip_ids())} clips" if is_new else "Nothing has changed"
+    print(f"{state}. Review the bundle in {loaded.folder / 'bundle' / 'index.html'}")
+
+
+@contextmanager
+def _pointing_into(study: "Study") -> Iterator[None]:
+    """Give a mistake in [stimuli] its line in the file."""
+    from stimuli.design import SettingError
+
+    try:
+        yield
+    except SettingError as error:
+        raise study.error_at(error.key, error.problem) from error
+
+
+def _warn_without_mask(study: "Study", env: str) -> None:
+    from osf.games import describe_game
+
+    if describe_game(env, study.stimuli.game_info).mask is None:
+        print(
+            f"Warning: no score mask is known for {env}, so a score on the screen can give "
+            "answers away. Set mask, and rules, groups and labels, under [stimuli.game_info].",
+            file=sys.stderr,
+        )

@@ -1,0 +1,11 @@
+"""Runs osf-study in this process, and lets its errors through."""
+
+from typer.testing import CliRunner
+
+from study_app.cli import app
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result

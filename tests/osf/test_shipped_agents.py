@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+
+import osf
+from osf.agents.card import read_card, shipped_agents
+from osf.games import describe_game
+from osf.intervals import Estimate
+from osf.pictures.footage import masked
+from osf.simulators.factory import make_simulator
+from tests.commands import run
+from tests.osf.test_simulators import GAMES
+
+FLOORS = {"pong": 15, "pong-pixels": 10, "breakout": 200, "mspacman": 1300, "mountain-car": -120}
+FAMILIES = [*FLOORS, "assault", "seaquest", "space-invaders"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_strong_agent_meets_its_floor_and_beats_its_earlier_checkpoints(family):
+    cards = [read_card(shipped_agents()[f"{family}-{grade}"]) for grade in ("middling", "weak")]
+    strong = read_card(shipped_agents()[f"{family}-strong"])
+    assert len(strong.returns) == 30
+    assert strong.mean_return >= FLOORS.get(family, 3 * strong.random_return)
+    for card in cards:
+        assert Estimate.of(card.returns).high < Estimate.of(strong.returns).low
+
+
+def test_they_are_listed_and_fit_in_25_megabytes():
+    listed = json.loads(run("agents", "--json").stdout)
+    assert len(listed) == 3 * len(FAMILIES)
+    assert all(row["command"].startswith("osf-study train") for row in listed)
+    assert sum(path.stat().st_size for path in shipped_agents().values()) < 25e6
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_each_game_has_labels_for_all_its_actions_and_a_mask_over_something(game):
+    known, world = describe_game(game), make_simulator(osf.AgentSpec(game, "ram", skipped_frames=300))
+    assert known.rules
+    assert set(known.answers_for(world.action_names)) == set(known.labels)
+    picture = world.frame()
+    assert not np.array_equal(masked(picture, known), picture)
+
+
+def test_training_grades_its_checkpoints_and_records_what_they_score(tmp_path):
+    run("train", "--env", "CartPole", "--steps", 3000, "--episodes", 3, "--out", tmp_path)
+    assert len(list((tmp_path / "checkpoints").glob("*.safetensors"))) == 20
+    for grade in ("weak", "middling", "strong"):
+        path = tmp_path / f"{grade}.safetensors"
+        card, agent = read_card(path), osf.load_agent(path)
+        assert card.command == "osf-study train --env CartPole-v1 --steps 3000 --seed 0"
+        assert card.returns == [osf.record_episode(agent, seed).rewards.sum() for seed in range(3)]
+    with pytest.raises(osf.UserError, match="already holds agents"):
+        run("train", "--env", "CartPole", "--out", tmp_path)
