@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
 
 from analysis.comparisons import Contrast, testable
 from analysis.schema import Design
 from analysis.stats.basics import Floats, Interval, NotComputableError, holm
+from analysis.stats.counts import binomial
 from analysis.stats.means import TTest, one_sample, welch
 from analysis.stats.reliability import cronbach_alpha
 from analysis.stats.trials import crossed_bootstrap, log_odds, log_odds_ratio
@@ -52,10 +54,6 @@ def _family(contrasts: Sequence[Contrast], run: Callable[[str, str], Check]) -> 
     return [replace(check, p_adjusted=p) for check, p in zip(checks, adjusted, strict=True)]
 
 
-def _against_zero(a: str, b: str, test: TTest) -> Check:
-    return Check(a, b, test.estimate, test.interval(), test.t, test.df, test.p)
-
-
 def trial_model(trials: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[Check]:
     """Odds ratios of a right answer."""
 
@@ -89,9 +87,14 @@ def guessing_baselines(design: Design, block: str) -> dict[str, float]:
 
 def against_guessing(samples: Mapping[str, Floats], baselines: Mapping[str, float]) -> list[Check]:
     def run(condition: str, strategy: str) -> Check:
-        return _against_zero(
-            condition, strategy, one_sample(samples[condition], baselines[strategy])
-        )
+        (scores,), baseline = testable(samples, [condition]), baselines[strategy]
+        lead = float(scores.mean() - baseline)
+        # A single trial gives scores of 0 or 1, on which a t test finds too much.
+        if np.isin(scores, (0, 1)).all():
+            p, (low, high) = binomial(scores, baseline)
+            return Check(condition, strategy, lead, (low - baseline, high - baseline), p=p)
+        test = one_sample(scores, baseline)
+        return Check(condition, strategy, lead, test.interval(), test.t, test.df, test.p)
 
     return _family([(name, strategy) for name in samples for strategy in baselines], run)
 

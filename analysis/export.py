@@ -125,15 +125,15 @@ class _Table:
         # An export has no thousands separators, so a comma can only be a decimal one.
         cells = self.rows[name].str.replace(",", ".")
         codes, distinct = pd.factorize(cells)
-        values = pd.to_numeric(distinct, errors="coerce").to_numpy(float)[codes]
+        values = pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(float)[codes]
         valid = np.isin(values, (0, 1)) if is_flag else np.isfinite(values)
         self.refuse((cells != "") & ~valid, name, "is not 1 or 0" if is_flag else "is not a number")
         return pd.Series(values, cells.index)
 
     def refuse(self, wrong: "pd.Series[bool]", column: str, fault: str) -> None:
         if wrong.any():
-            row = wrong.idxmax()
-            cell = self.rows.loc[row, column]
+            row = int(wrong[wrong].index[0])
+            cell = self.rows[column].loc[row]
             shown = cell if isinstance(cell, str) else "" if pd.isna(cell) else f"{cell:g}"
             raise UserError(f"{self.path}, row {row}: {column} '{shown}' {fault}. {_MEND}")
 

@@ -80,7 +80,8 @@ def _participant_rows(
     sheet: Sheet, at_group: int, at_outcome: int, blanks: frozenset[str]
 ) -> tuple[dict[int, list[Cell]], list[str]]:
     labels = Counter(fold(row[at_group]) for row in sheet.rows.values())
-    rows, left_out = {}, defaultdict(list)
+    rows: dict[int, list[Cell]] = {}
+    left_out = defaultdict(list)
     for number, row in sheet.rows.items():
         label, value = fold(row[at_group]), fold(row[at_outcome])
         # Qualtrics puts the questions' wording, then their import ids, under the header.

@@ -1,4 +1,4 @@
-"""Whether a share of people differs between conditions."""
+"""Tests on shares of people."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from analysis.stats.basics import NotComputableError
+from analysis.stats.basics import Floats, Interval, NotComputableError
 
 LEAST_EXPECTED = 5
 RANDOM_TABLES = 99_999
@@ -19,6 +19,13 @@ class ShareTest:
     p: float
     chi_squared: float | None = None
     df: int | None = None
+
+
+def binomial(right: Floats, reference: float) -> tuple[float, Interval]:
+    """The exact p-value, and Clopper and Pearson's interval of the share."""
+    result = stats.binomtest(int(right.sum()), len(right), reference)
+    low, high = result.proportion_ci()
+    return float(result.pvalue), (float(low), float(high))
 
 
 def unequal_shares(lost: Sequence[int], totals: Sequence[int]) -> ShareTest:

@@ -59,7 +59,8 @@ def crossed_bootstrap(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
 
     This is Owen's pigeonhole bootstrap, which counts the trial-by-trial noise three times. So
     each draw is also scored with only its participants and only its items resampled, and the
-    noise, which is what those two leave unexplained, is counted once.
+    noise, which is what those two leave unexplained, is taken out of the items' share. The
+    participants' share has a closed form, which keeps the draws' luck from narrowing the interval.
     """
     _require_people(a, b)
     items = pd.Index(np.union1d(a["item"].unique(), b["item"].unique()))
@@ -75,10 +76,9 @@ def crossed_bootstrap(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
     draws = np.concatenate(batches, axis=1)
     by_people, by_items, by_both = draws[:, np.isfinite(draws).all(axis=0)]
     noise = np.var(by_both - by_people - by_items)
-    people_variance = float(by_people.var())
     item_variance = max(float(by_items.var() - noise), 0.0)
     parts = [
-        (people_variance, sum(grid.people - 1 for grid in grids)),
+        *((grid.people_variance(), grid.people - 1) for grid in grids),
         (item_variance, len(items) - 1),
     ]
     return _test_of(float(a["correct"].mean() - b["correct"].mean()), parts)
@@ -108,6 +108,12 @@ class _Grid:
         self.people = len(people)
         self.right = sparse.csr_array((trials["correct"].to_numpy(float), cells), shape)
         self.answered = sparse.csr_array((np.ones(len(rows)), cells), shape)
+
+    def people_variance(self) -> float:
+        """Of the accuracy, over other participants on the same items."""
+        right, answered = self.right.sum(axis=1), self.answered.sum(axis=1)
+        residuals = right - answered * right.sum() / answered.sum()
+        return float(residuals.var(ddof=1) * self.people / answered.sum() ** 2)
 
     def resampled(self, item_weights: Floats, rng: np.random.Generator) -> Floats:
         """Accuracy with participants, items, and both resampled; NaN if a draw has no answers."""

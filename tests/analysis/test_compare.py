@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import openpyxl
@@ -7,6 +6,7 @@ import pytest
 from pytest import approx
 
 from osf.errors import UserError
+from tests.commands import run
 
 CLEAN = "id,arm,score\n1,None,1.5\n2,None,-2\n3,None,\n4,None,0\n5,osf,3.25\n6,osf,4\n7,osf,1\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -28,17 +28,17 @@ SAVED = {
 
 
 @pytest.fixture
-def compare(command, tmp_path):
-    def run(table, *flags):
+def compare(tmp_path):
+    def result_for(table, *flags):
         if not isinstance(table, Path):
             (path := tmp_path / "t.csv").write_bytes(
                 table if type(table) is bytes else table.encode()
             )
             table = path
-        result = command("compare", table, "--group", "arm", "--outcome", "score", "--json", *flags)
+        result = run("compare", table, "--group", "arm", "--outcome", "score", "--json", *flags)
         return json.loads(result.stdout)
 
-    return run
+    return result_for
 
 
 def test_a_clean_table(compare):
@@ -108,9 +108,9 @@ def test_bad_tables_are_refused(compare, table, message):
         compare(table)
 
 
-def test_several_rows_for_one_person_are_pointed_out(command, tmp_path):
+def test_several_rows_for_one_person_are_pointed_out(tmp_path):
     (path := tmp_path / "t.csv").write_text(CLEAN + BODY)
-    result = command("compare", path, "--group", "arm", "--outcome", "score")
+    result = run("compare", path, "--group", "arm", "--outcome", "score")
     assert "7 row(s) repeat a value of 'id'" in result.stderr
     assert "U = 4," in result.stdout
 
@@ -124,11 +124,9 @@ def test_several_rows_for_one_person_are_pointed_out(command, tmp_path):
         ("comparison_satisfaction", "L,H", [32, 30], 405.5, 0.294137, -0.1552),
     ],
 )
-def test_huber_2021(command, outcome, contrast, sizes, u, p, r):
-    if not (folder := os.environ.get("OSF_STUDY_REFERENCE_DATA")):
-        pytest.skip("OSF_STUDY_REFERENCE_DATA is not set")
+def test_huber_2021(reference_data, outcome, contrast, sizes, u, p, r):
     flags = ["--group", "condition", "--outcome", outcome, "--contrast", contrast, "--json"]
-    result = json.loads(command("compare", Path(folder, "huber2021/data.csv"), *flags).stdout)
+    result = json.loads(run("compare", reference_data / "huber2021/data.csv", *flags).stdout)
     n, pair = {group["name"]: group["n"] for group in result["groups"]}, result["pairs"][0]
     assert [n[pair["a"]], n[pair["b"]]] == sizes
     assert (pair["u"], pair["p"]) == (u, approx(p, abs=1e-6))

@@ -11,6 +11,7 @@ from analysis.populations import accuracy_scores, observed_scores
 from analysis.scenarios import Stated, from_design, from_pilot
 from osf.errors import UserError
 from tests.analysis.synthetic import World, save
+from tests.commands import run
 
 STUDY = """
 [stimuli]
@@ -41,8 +42,8 @@ def test_power_of_a_t_test(recruits, expected):
     assert power.power(scenario, recruits) == approx(expected, abs=0.012)
 
 
-def test_two_arms_need_about_100_each_for_d_041(command, tmp_path):
-    result = command("power", "--effect", 0.41, "--arms", 2, "--json", "--out", tmp_path / "a.pdf")
+def test_two_arms_need_about_100_each_for_d_041(tmp_path):
+    result = run("power", "--effect", 0.41, "--arms", 2, "--json", "--out", tmp_path / "a.pdf")
     size = json.loads(result.stdout)
     assert size["participants_per_arm"] == approx(100, abs=3)
     curve = [point["power"] for point in size["curve"]]
@@ -59,18 +60,18 @@ def test_exclusions_and_more_contrasts_cost_power():
     assert at(100, "abc") < at(100, "ab") - 0.05
 
 
-def test_a_study_gives_its_trials_and_test_before_it_has_a_bundle(command, tmp_path):
+def test_a_study_gives_its_trials_and_test_before_it_has_a_bundle(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
-    text = command("power", tmp_path, "--difference", 0.15, "--accuracy", 0.4).stdout
+    text = run("power", tmp_path, "--difference", 0.15, "--accuracy", 0.4).stdout
     assert "between “osf” and “none”" in text
     assert "Welch" in text
     assert "over 6 trials, 40% right" in text
     assert "a difference of 0.15" in text
 
 
-def test_a_pilot_gives_the_effect_and_the_losses(command, tmp_path):
+def test_a_pilot_gives_the_effect_and_the_losses(tmp_path):
     pilot = World(per_arm=400, trials={"prediction": 12}, dropout=0.2, inattentive=0).export()
-    size = json.loads(command("power", "--pilot", save(pilot, tmp_path), "--json").stdout)
+    size = json.loads(run("power", "--pilot", save(pilot, tmp_path), "--json").stdout)
     assert size["excluded"] == approx(0.2, abs=0.04)
     assert size["difference"] == approx(0.1, abs=0.04)
     recruits = 2 * (1.96 + 0.84) ** 2 / size["effect"] ** 2 / (1 - size["excluded"])
@@ -99,9 +100,9 @@ def test_populations_have_the_stated_mean_and_effect():
         ("--effect 0.4 --contrast a,b", "no contrast 'a,b'"),
     ],
 )
-def test_bad_input_names_the_fix(command, arguments, message):
+def test_bad_input_names_the_fix(arguments, message):
     with pytest.raises(UserError, match=message):
-        command("power", *arguments.split())
+        run("power", *arguments.split())
 
 
 def test_effects_out_of_reach_are_refused():

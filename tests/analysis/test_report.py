@@ -11,18 +11,19 @@ from analysis.plan import Plan
 from analysis.report.tables import latex
 from osf.errors import UserError
 from tests.analysis.synthetic import World, save
+from tests.commands import run
 
 ODD_NAME = "=<b>$a_1$ & 図"
 SMALL = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
 
 
 @pytest.fixture
-def report(command, tmp_path):
-    def run(export):
-        command("analyse", save(export, tmp_path / "export"))
+def report(tmp_path):
+    def result_for(export):
+        run("analyse", save(export, tmp_path / "export"))
         return tmp_path / "report"
 
-    return run
+    return result_for
 
 
 def prose(folder):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
+from analysis.checks import against_guessing
 from analysis.comparisons import compare
 from analysis.stats.basics import NotComputableError, holm
 from analysis.stats.counts import unequal_shares
@@ -85,6 +86,14 @@ def test_one_sample():
     assert one_sample(A).interval() == approx((0.578931266591, 0.796068733409))
 
 
+def test_guessing_is_tested_exactly_where_each_score_is_one_trial():
+    one_trial = np.repeat([1.0, 0.0], [2, 13])  # binom.test(2, 15, 1/3)
+    exact, means = against_guessing({"one": one_trial, "many": A}, {"chance": 1 / 3})
+    assert (exact.p, exact.t) == (approx(0.167588723), None)
+    assert np.add(exact.interval, 1 / 3) == approx((0.01657591344, 0.4046026966))
+    assert (means.t, means.p) == approx((7.179926974, 1.798236117e-05))  # t.test(a, mu = 1/3)
+
+
 def test_hedges_g():
     # effectsize::hedges_g(a, b)
     assert hedges_g(A, B) == (approx(1.1084793909), approx((0.2203045, 1.9732090), abs=1e-5))
@@ -156,6 +165,14 @@ def test_the_bootstrap_agrees_with_the_analysis_of_variance():
     result = crossed_bootstrap(a, b)
     assert result.estimate == approx(right[0].mean() - right[1].mean())
     assert result.error == approx(np.sqrt(variance), rel=0.04)
+
+
+def test_the_bootstrap_is_welchs_test_where_items_add_nothing():
+    # Each person's right answers start at another item, so all items are equally hard.
+    a, b = (trials([right] * 12 + [right + 4] * 12, [12] * 24) for right in (6, 3))
+    a, b = (arm.assign(item=(arm["item"] + arm["participant"]) % 12) for arm in (a, b))
+    means = welch(*(arm.groupby("participant")["correct"].mean().to_numpy() for arm in (a, b)))
+    assert crossed_bootstrap(a, b).interval() == approx(means.interval())
 
 
 @quick
