@@ -22,7 +22,7 @@ from stimuli.lineup import Lineup, line_up
 from stimuli.picking import Moment, Place
 from stimuli.rendering import Clips, Renderer
 from stimuli.returns import Returns, measure_returns
-from stimuli.trials import answer_at, answer_values, tolerance_cells
+from stimuli.trials import answer_at, answer_values, previous_answer, tolerance_cells
 
 
 def build(cast: Cast, cache: Cache, progress: Progress) -> Manifest:
@@ -98,15 +98,16 @@ def _stimulus_set(
             "clip": clips[place, condition].clip,
         }
 
-    def answer(moment: Moment, offset: int = 0) -> str:
-        return answer_at(cast.explained, episodes[moment.source], moment.step + offset)
+    def answer(moment: Moment) -> str:
+        return answer_at(cast.explained, episodes[moment.source], moment.step)
 
     def prediction(place: Place) -> PredictionTrial:
-        values = answer_values(cast.explained, episodes[place.moment.source], place.moment.step)
+        state = episodes[place.moment.source], place.moment.step
+        values = answer_values(cast.explained, *state)
         return PredictionTrial(
             **common(place),
             answer=answer(place.moment),
-            previous=answer(place.moment, -1),
+            previous=previous_answer(cast, *state),
             q_values={offered: values[offered] for offered in lineup.question.answers},
         )
 

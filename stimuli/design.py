@@ -34,7 +34,7 @@ class Threshold(_Section):
         None,
         gt=0,
         lt=1,
-        description="δ as this quantile of the largest gap in each of an agent's holds.",
+        description="δ as this quantile of the gaps that an agent's holds open within 0.8 s.",
     )
 
     @model_validator(mode="after")
@@ -89,6 +89,13 @@ class Prediction(_Section):
         ge=0,
         lt=1,
         description="The best answer must lead by more than this quantile of the agent's leads.",
+    )
+    lookback: float = Field(
+        0.0,
+        ge=0,
+        le=0.5,
+        description="A trial is a switch if the agent's answer was another this many seconds "
+        "before; 0 means one step. Raise it where an action takes a while to show.",
     )
     answers: list[str] | None = Field(
         None, min_length=2, description="The answers to ask about. Default: those in regular use."
@@ -152,10 +159,10 @@ class StimuliDesign(Threshold):
     )
     veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
     conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
-    clips: Clips = Clips()
-    teaching: Teaching = Teaching()
-    prediction: Prediction = Prediction()
-    tolerance: Tolerance = Tolerance()
+    clips: Clips = Field(Clips(), description="The timing of every clip.")
+    teaching: Teaching = Field(Teaching(), description="The explanations that teach.")
+    prediction: Prediction = Field(Prediction(), description="What will the agent do next?")
+    tolerance: Tolerance = Field(Tolerance(), description="What would it expect of a hold?")
     choices: list[Choice] = Field([], max_length=20, description="The agent-choice items.")
     game_info: Game = Field(Game(), description="Your own rules, groups, labels and mask.")
 

@@ -113,6 +113,7 @@ class Episodes:
             horizon=max(map(pace.steps, design.tolerance.lengths)) if testing else pace.follow,
             rollouts=self.cast.rollouts,
             sample=not testing or design.tolerance.items > 0,
+            urgent="informative" in selections,
             important=bool(selections & {"highlights", "highlights-div"}),
             features="highlights-div" in selections or (compares and not testing),
         )

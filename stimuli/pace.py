@@ -39,6 +39,9 @@ class Pace:
     def is_switch(self, steps: int) -> bool:
         return steps <= self.steps(SWITCH_SECONDS)
 
+    def is_short(self, steps: int) -> bool:
+        return not self.is_switch(steps) and steps < self.steps(LONG_HOLD_SECONDS) - 1
+
     def is_long(self, steps: int) -> bool:
         """Long enough to see, and leaving time to see what comes after the limit."""
         longest = self.follow - self.steps(TAIL_SECONDS)

@@ -49,7 +49,7 @@ class Place:
     group: Hashable
     candidates: Callable[[list[Source]], Iterator[Moment]]
     """The fitting moments of some episodes, best first. Places that want the same share it."""
-    shortage: SettingError
+    shortage: Callable[[], SettingError]
     too_alike: Callable[[Moment, Moment], bool] = lambda one, other: False
     moment: Moment = field(init=False)
 
@@ -98,7 +98,7 @@ class Picker:
         moment = next((each for each in stream if self._fits(each, place)), None)
         if moment is None:
             list(self._episodes.tiers(place.pool))  # More episodes may still be due.
-            raise place.shortage
+            raise place.shortage()
         place.moment = moment
         self._groups[place.group].append(moment)
         self._count(moment, 1)

@@ -1,20 +1,24 @@
 """Which states to explain: random ones, informative OSF holds, HIGHLIGHTS or HIGHLIGHTS-DIV."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
+from operator import itemgetter
 
 import numpy as np
 
 from stimuli.design import Selection, SettingError
 from stimuli.episodes import Episodes, Pool, Source
+from stimuli.pace import LONG_HOLD_SECONDS
 from stimuli.picking import Moment, Place
 from stimuli.survey import boundary
 from stimuli.thresholds import Deltas
 
 ALIKE_QUANTILE = 0.1
 """HIGHLIGHTS-DIV skips a state nearer to a chosen one than this share of random pairs are."""
-WANTED = {"long": "long holds that differ from its own play", "switch": "immediate switches"}
+WANTED = {"long": "long holds that differ from its own play", "switch": "quick switches"}
+OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 
 
 def explanation_places(
@@ -28,7 +32,10 @@ def explanation_places(
     """`count` places for explanations. Informative ones alternate long holds with switches."""
     kinds = list(WANTED) if selection == "informative" else [selection]
     wanted = {
-        kind: (partial(_candidates, episodes, deltas, kind), _shortage(pool, kind, deltas, setting))
+        kind: (
+            partial(_candidates, episodes, deltas, kind),
+            partial(_shortage, episodes, pool, kind, deltas, setting),
+        )
         for kind in kinds
     }
     places = [Place(pool, (pool, selection), *wanted[kinds[n % len(kinds)]]) for n in range(count)]
@@ -57,28 +64,34 @@ def departs(moment: Moment, steps: int) -> bool:
 def _candidates(
     episodes: Episodes, deltas: Deltas, kind: str, sources: list[Source]
 ) -> Iterator[Moment]:
+    moments = list(sampled_moments(episodes, sources))
     if kind.startswith("highlights"):
-        peaks = [
-            Moment(episodes, s, step) for s in sources for step in episodes[s].important.tolist()
+        moments = [
+            Moment(episodes, s, at) for s in sources for at in episodes[s].important.tolist()
         ]
-        moments = sorted(peaks, key=lambda peak: -episodes[peak.source].importance(peak.step))
-    else:
-        moments = list(sampled_moments(episodes, sources))
+        moments.sort(key=lambda peak: -episodes[peak.source].importance(peak.step))
+    if kind == "switch":
+        moments += [Moment(episodes, s, at) for s in sources for at in episodes[s].urgent.tolist()]
+    moments = [moment for moment in moments if _caption_is_true(moment, deltas)]
+    if kind not in WANTED:
+        return iter(moments)
+    holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
     pace = episodes.cast.pace
-    for moment in moments:
-        if not _caption_is_true(moment, deltas):
-            continue
-        if kind not in WANTED:
-            yield moment
-            continue
-        survey = episodes[moment.source]
-        holds = [boundary(gaps, deltas.study) for gaps in survey.gaps[survey.row(moment.step)]]
-        if holds[0] is None or None in holds:
-            continue
-        if kind == "long" and pace.is_long(holds[0]) and departs(moment, holds[0]):
-            yield moment
-        if kind == "switch" and pace.is_switch(holds[0]) and departs(moment, pace.shown(True) // 2):
-            yield Moment(episodes, moment.source, moment.step, slowed=True)
+    if kind == "long":
+        return (m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
+    holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]
+    # Where values change smoothly no hold ends at once, and the shortest ones stand in.
+    return chain(
+        (replace(m, slowed=True) for m, steps in holds if pace.is_switch(steps)),
+        (m for m, steps in sorted(holds, key=itemgetter(1)) if pace.is_short(steps)),
+    )
+
+
+def _hold(moment: Moment, delta: float) -> int | None:
+    """The steps to the OSF state, if every rollout reaches one."""
+    survey = moment.episodes[moment.source]
+    holds = [boundary(gaps, delta) for gaps in survey.gaps[survey.row(moment.step)]]
+    return None if None in holds else holds[0]
 
 
 def _caption_is_true(moment: Moment, deltas: Deltas) -> bool:
@@ -105,12 +118,21 @@ def _likeness(episodes: Episodes, pool: Pool) -> Callable[[Moment, Moment], bool
 
 
 def _shortage(
-    pool: Pool, kind: str, deltas: Deltas, setting: tuple[str | int, ...]
+    episodes: Episodes, pool: Pool, kind: str, deltas: Deltas, setting: tuple[str | int, ...]
 ) -> SettingError:
-    other_delta = {"long": ", or try a larger delta", "switch": ", or try a smaller delta"}
-    return SettingError(
-        setting,
+    problem = (
         f"The episodes of '{pool.player.name}' have too few {WANTED.get(kind, f'{kind} states')} "
-        f"at δ = {deltas.study:g}. Ask for fewer, raise max_episodes or episode_steps, lower "
-        f"teaching.spacing{other_delta.get(kind, '')}.",
+        f"at δ = {deltas.study:g}. Ask for fewer, raise max_episodes or episode_steps, or lower "
+        "teaching.spacing."
     )
+    if kind in WANTED:
+        sources = [source for tier in episodes.tiers(pool) for source in tier]
+
+        def fitting(delta: float) -> int:
+            tried = Deltas(delta, {})
+            return min(len(list(_candidates(episodes, tried, each, sources))) for each in WANTED)
+
+        scaled = [float(f"{deltas.study * factor:.2g}") for factor in OTHER_DELTAS]
+        if fitting(best := max(scaled, key=fitting)) > fitting(deltas.study):
+            problem += f" This agent has more at δ = {best:g}."
+    return SettingError(setting, problem)

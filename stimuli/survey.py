@@ -20,7 +20,8 @@ from osf.search import StoppingRule, find_osf
 
 SAMPLED_STATES = 48
 IMPORTANT_STATES = 16
-IMPORTANT_SPACING = 8
+URGENT_STATES, URGENT_STEPS = 8, 2
+PEAK_SPACING = 8
 EMBEDDING_BATCH = 64
 
 
@@ -32,6 +33,7 @@ class SurveyPlan:
     horizon: int
     rollouts: int
     sample: bool
+    urgent: bool
     important: bool
     features: bool
 
@@ -44,10 +46,12 @@ class Survey:
     usable: NDArray[np.bool_]
     """States with a whole lead-in before them and a recorded future after."""
     sampled: NDArray[np.int64]
+    urgent: NDArray[np.int64]
+    """Where the agent is about to prefer another action by far. Few sampled states are such."""
     important: NDArray[np.int64]
     """The peaks of HIGHLIGHTS' importance, highest first."""
     probed: NDArray[np.int64]
-    """The sampled and the important steps in order. The next three arrays have a row for each."""
+    """All these steps in order. The next three arrays have a row for each."""
     gaps: NDArray[np.float64]
     """By probe, rollout and step. NaN once an episode has ended."""
     reward_aware_gaps: NDArray[np.float64]
@@ -96,8 +100,9 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
     usable = _usable(episode, looks, plan)
     steps = np.flatnonzero(usable)
     sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.sample * SAMPLED_STATES]
-    important = _peaks(np.ptp(episode.q, axis=1), steps) if plan.important else steps[:0]
-    probed = np.union1d(sampled, important)
+    urgent = _peaks(_urgency(episode), steps, plan.urgent * URGENT_STATES)
+    important = _peaks(np.ptp(episode.q, axis=1), steps, plan.important * IMPORTANT_STATES)
+    probed = np.unique(np.concatenate([sampled, urgent, important]))
     curves = np.full((2, len(probed), plan.rollouts, plan.horizon), np.nan)
     held_looks = np.zeros((len(probed), plan.horizon), np.uint32)
     rule = StoppingRule(math.inf, plan.horizon)
@@ -123,6 +128,7 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
         looks=np.array(looks, np.uint32),
         usable=usable,
         sampled=sampled,
+        urgent=urgent,
         important=important,
         probed=probed,
         gaps=curves[0],
@@ -147,13 +153,19 @@ def _usable(episode: Episode, looks: list[int], plan: SurveyPlan) -> NDArray[np.
     return usable
 
 
-def _peaks(importance: NDArray[Any], steps: NDArray[np.int64]) -> NDArray[np.int64]:
+def _urgency(episode: Episode) -> NDArray[Any]:
+    steps = np.arange(len(episode.q))
+    soon = episode.q[np.minimum(steps + URGENT_STEPS, steps[-1])]
+    return np.asarray(soon.max(axis=1) - soon[steps, episode.q.argmax(axis=1)])
+
+
+def _peaks(heights: NDArray[Any], steps: NDArray[np.int64], count: int) -> NDArray[np.int64]:
     peaks: list[int] = []
-    for step in steps[np.argsort(-importance[steps], kind="stable")]:
-        if all(abs(step - peak) >= IMPORTANT_SPACING for peak in peaks):
-            peaks.append(step)
-        if len(peaks) == IMPORTANT_STATES:
+    for step in steps[np.argsort(-heights[steps], kind="stable")]:
+        if len(peaks) == count:
             break
+        if all(abs(step - peak) >= PEAK_SPACING for peak in peaks):
+            peaks.append(step)
     return np.array(peaks, np.int64)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from stimuli.cast import Player
 from stimuli.design import SettingError, Threshold
 from stimuli.episodes import Episodes
+from stimuli.pace import LONG_HOLD_SECONDS
 
 DEFAULT_QUANTILE = 0.5
 
@@ -27,7 +28,9 @@ def deltas_of(player: Player, episodes: Episodes) -> Deltas:
     pool = next(pool for pool in episodes.pools() if pool.player is player)
     surveys = [episodes[source] for source in episodes.first(pool)]
     curves = [survey.gaps[survey.row(step), 0] for survey in surveys for step in survey.sampled]
-    largest = [np.nanmax(curve) for curve in curves if not np.isnan(curve[0])]
+    # About this quantile of holds then lasts long enough to be seen as one.
+    window = episodes.cast.pace.steps(LONG_HOLD_SECONDS)
+    largest = [np.nanmax(curve[:window]) for curve in curves if not np.isnan(curve[0])]
     if not largest:
         raise SettingError(
             ("clips", "lead_in"),
@@ -36,15 +39,16 @@ def deltas_of(player: Player, episodes: Episodes) -> Deltas:
         )
 
     def resolve(threshold: Threshold) -> float:
-        quantile = threshold.delta_quantile or DEFAULT_QUANTILE
-        delta = threshold.delta or float(f"{np.quantile(largest, quantile):.3g}")
-        if delta <= 0:
+        if threshold.delta:
+            return threshold.delta
+        # A hold that is the agent's own play opens no gap, and would drag δ to 0.
+        if not (opened := [gap for gap in largest if gap > 0]):
             raise SettingError(
                 ("delta_quantile",),
-                f"For '{player.name}', quantile {quantile} of the gaps is {delta}, and δ must be "
-                "above 0. Raise the quantile, or set delta.",
+                f"No hold of '{player.name}' opens a gap within {LONG_HOLD_SECONDS} s. Set delta, "
+                "or raise clips.speed.",
             )
-        return delta
+        return float(f"{np.quantile(opened, threshold.delta_quantile or DEFAULT_QUANTILE):.3g}")
 
     own = {c.name: c if c.delta or c.delta_quantile else design for c in design.conditions}
     return Deltas(resolve(design), {name: resolve(threshold) for name, threshold in own.items()})

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from stimuli.cast import Player
+from stimuli.cast import Cast, Player
 from stimuli.design import SettingError
 from stimuli.episodes import Episodes, Pool, Source
 from stimuli.picking import Moment, Place
@@ -43,6 +43,12 @@ def answer_at(player: Player, survey: Survey, step: int) -> str:
     return player.answers[survey.episode.action(step)]
 
 
+def previous_answer(cast: Cast, survey: Survey, step: int) -> str:
+    """What a viewer last saw the agent do."""
+    lookback = cast.pace.steps(cast.design.prediction.lookback)
+    return answer_at(cast.explained, survey, step - lookback)
+
+
 def lead_at(player: Player, survey: Survey, step: int) -> float:
     second, best = sorted(answer_values(player, survey, step).values())[-2:]
     return best - second
@@ -53,11 +59,13 @@ def choose_question(episodes: Episodes) -> Question:
     cast = episodes.cast
     player, settings = cast.explained, cast.design.prediction
     surveys = [episodes[source] for source in episodes.first(Pool(0, "test", player))]
-    states = [(survey, step) for survey in surveys for step in np.flatnonzero(survey.usable).tolist()]
+    states = [
+        (survey, step) for survey in surveys for step in np.flatnonzero(survey.usable).tolist()
+    ]
     leads = [lead_at(player, *state) for state in states]
     margin = float(np.quantile(leads or [0], settings.margin_quantile))
     cells = Counter(
-        _cell(player, *state) for state, lead in zip(states, leads, strict=True) if lead > margin
+        _cell(cast, *state) for state, lead in zip(states, leads, strict=True) if lead > margin
     )
     in_order = [
         a for a in dict.fromkeys([*cast.game.groups, *player.answers]) if a in player.answers
@@ -73,11 +81,13 @@ def prediction_places(episodes: Episodes, pool: Pool, question: Question) -> lis
     wanted = {
         (answer, keeps): (
             partial(_clear_cut, episodes, question.margin, (answer, keeps)),
-            SettingError(
+            partial(
+                SettingError,
                 ("prediction", "items"),
                 f"The episodes have too few unseen states in which the agent clearly "
                 f"{'keeps' if keeps else 'switches to'} '{answer}'. {MORE_STATES}, lower "
-                "prediction.margin_quantile, or leave that answer out of prediction.answers.",
+                "prediction.margin_quantile, raise prediction.lookback, or leave that answer out "
+                "of prediction.answers.",
             ),
         )
         for answer in question.answers
@@ -102,7 +112,8 @@ def tolerance_places(episodes: Episodes, pool: Pool, deltas: Deltas) -> list[Pla
     wanted = {
         (length, verdict): (
             partial(_decided, episodes, deltas, episodes.cast.pace.steps(length), verdict),
-            SettingError(
+            partial(
+                SettingError,
                 ("tolerance", "items"),
                 f"The episodes have too few unseen states in which a hold of {length:g} s is "
                 f"clearly '{verdict}'. {MORE_STATES}, or change tolerance.lengths or delta.",
@@ -113,9 +124,9 @@ def tolerance_places(episodes: Episodes, pool: Pool, deltas: Deltas) -> list[Pla
     return [Place(pool, pool, *wanted[cell]) for cell in cells]
 
 
-def _cell(player: Player, survey: Survey, step: int) -> tuple[str, bool]:
-    answer = answer_at(player, survey, step)
-    return answer, answer == answer_at(player, survey, step - 1)
+def _cell(cast: Cast, survey: Survey, step: int) -> tuple[str, bool]:
+    answer = answer_at(cast.explained, survey, step)
+    return answer, answer == previous_answer(cast, survey, step)
 
 
 def _clear_cut(
@@ -126,7 +137,7 @@ def _clear_cut(
     for index in np.random.default_rng(episodes.seed(sources[0])).permutation(len(states)):
         source, step = states[index]
         survey = episodes[source]
-        if _cell(player, survey, step) == cell and lead_at(player, survey, step) > margin:
+        if _cell(episodes.cast, survey, step) == cell and lead_at(player, survey, step) > margin:
             yield Moment(episodes, source, step)
 
 

@@ -1,6 +1,7 @@
 """Gymnasium environments with discrete actions. A snapshot is a deep copy."""
 
 import copy
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -71,6 +72,8 @@ class GymnasiumSimulator:
     def frame(self) -> Frame:
         if "rgb_array" not in self._env.metadata.get("render_modes", ()):
             raise UserError(f"{self._spec.env} cannot be drawn: it has no rgb_array render mode.")
+        for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
+            os.environ.setdefault(driver, "dummy")  # Or pygame looks for a screen and complains.
         # Drawing attaches surfaces that cannot be copied, so a throwaway copy draws.
         canvas = copy.deepcopy(self._env.unwrapped)
         canvas.render_mode = "rgb_array"
