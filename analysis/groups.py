@@ -56,7 +56,10 @@ def split_groups(
     given = {number: cell for number, cell in cells.items() if fold(cell) not in blanks}
     if not given:
         raise UserError(f"No row has both a '{group}' and a value of '{outcome}'. Fill them in.")
-    numbers = _numbers(given, outcome, decimal, sheet.separator)
+    # A program may have written the code -99 as -99.0 or -99,00.
+    codes = {_number(each, mark) for each in missing for mark in ".,"}
+    read = _numbers(given, outcome, decimal, sheet.separator)
+    numbers = {number: value for number, value in read.items() if value not in codes}
 
     members, spellings = defaultdict(list), defaultdict[str, Counter[str]](Counter)
     for number, row in rows.items():

@@ -10,8 +10,6 @@ from scipy import optimize, special, stats
 from analysis.stats.basics import Floats
 from osf.errors import UserError
 
-ABILITY_SD = 0.6
-"""How much people differ in their log odds of a right answer, until a pilot says."""
 MOST_VALUES = 120
 STRONGEST_TILT = 20
 
@@ -63,13 +61,13 @@ def normal_scores() -> Population:
     return Population(values, special.softmax(-(values**2) / 2))
 
 
-def accuracy_scores(trials: int, accuracy: float) -> Population:
+def accuracy_scores(trials: int, accuracy: float, spread: float) -> Population:
     """The share right of so many trials, among people whose abilities are normal in log odds."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
     weights /= weights.sum()
 
     def chances(centre: float) -> Floats:
-        return np.asarray(special.expit(centre + ABILITY_SD * nodes))
+        return np.asarray(special.expit(centre + spread * nodes))
 
     centre = optimize.brentq(lambda centre: weights @ chances(centre) - accuracy, -20, 20)
     right = np.arange(trials + 1)

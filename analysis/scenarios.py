@@ -10,7 +10,6 @@ from analysis.exclusions import participant_flow
 from analysis.export import Export
 from analysis.plan import Plan
 from analysis.populations import (
-    ABILITY_SD,
     Population,
     accuracy_scores,
     normal_scores,
@@ -22,6 +21,8 @@ from analysis.stats.basics import is_constant
 from osf.errors import UserError, suggest
 
 USUAL_ACCURACY = 0.55
+USUAL_SPREAD = 0.6
+"""The SD of people's log odds of a right answer, until a pilot says."""
 FEWEST_IN_PILOT = 5
 MOST_EXCLUDED = 0.9
 
@@ -33,6 +34,7 @@ class Stated:
     accuracy: float | None = None
     excluded: float | None = None
     contrast: Contrast | None = None
+    spread: float | None = None
 
     def __post_init__(self) -> None:
         if self.effect is not None and self.difference is not None:
@@ -43,6 +45,8 @@ class Stated:
             raise UserError("--difference must be a number other than 0.")
         if self.accuracy is not None and not 0.01 <= self.accuracy <= 0.99:
             raise UserError("--accuracy is a share from 0.01 to 0.99: write 0.6 for 60%.")
+        if self.spread is not None and not 0 <= self.spread <= 3:
+            raise UserError("--spread is an SD in log odds, from 0 to 3.")
         if self.excluded is not None and not 0 <= self.excluded <= MOST_EXCLUDED:
             raise UserError(f"--excluded is a share from 0 to {MOST_EXCLUDED}: write 0.1 for 10%.")
 
@@ -66,15 +70,16 @@ def from_design(
     contrasts = _contrasts(plan, conditions, stated.contrast)
     if trials:
         accuracy = stated.accuracy or USUAL_ACCURACY
-        base = accuracy_scores(trials, accuracy)
+        spread = USUAL_SPREAD if stated.spread is None else stated.spread
+        base = accuracy_scores(trials, accuracy, spread)
         assumption = (
             f"{plan.primary} over {trials} trials, {accuracy:.0%} right without the effect, and "
-            f"abilities that differ by an SD of {ABILITY_SD} in log odds"
+            f"abilities that differ by an SD of {spread:g} in log odds"
         )
-    elif stated.difference is not None or stated.accuracy is not None:
+    elif (stated.difference, stated.accuracy, stated.spread) != (None, None, None):
         raise UserError(
-            "--difference and --accuracy need a study whose primary outcome is an accuracy. "
-            "Give --effect as Cohen's d, or --difference with --pilot."
+            "--difference, --accuracy and --spread need a study whose primary outcome is an "
+            "accuracy. Give --effect as Cohen's d, or --difference with --pilot."
         )
     else:
         base, assumption = normal_scores(), "normally distributed scores"
@@ -83,8 +88,8 @@ def from_design(
 
 
 def from_pilot(pilot: Export, plan: Plan, conditions: Sequence[str], stated: Stated) -> Scenario:
-    if stated.accuracy is not None:
-        raise UserError("A pilot gives the accuracy, so leave out --accuracy.")
+    if stated.accuracy is not None or stated.spread is not None:
+        raise UserError("A pilot gives the scores, so leave out --accuracy and --spread.")
     contrasts = _contrasts(plan, conditions, stated.contrast)
     sample = Sample(pilot, plan)
     if plan.primary not in sample.scores:

@@ -1,6 +1,7 @@
 """The figures. Colours are Okabe and Ito's, which stay apart for colour-blind readers."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,8 +25,9 @@ WIDTH = 7.0
 COLOURS = ("#767676", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 INK, FAINT = "#1c2430", "#b9c0c9"
 MOST_VECTOR_POINTS = 500
-GOLDEN_RATIO = 1.618034
-"""Its multiples spread evenly, so tied scores do not hide each other."""
+SCATTER = np.array([0.754878, 0.569840])
+"""Its multiples cover a square evenly, so tied scores do not hide each other."""
+EFFECT_COLUMNS = 3
 _STYLE = Path(__file__).parent / "templates" / "figures.mplstyle"
 
 
@@ -53,11 +55,14 @@ def outcome_figure(result: OutcomeResult, values: Mapping[str, Floats]) -> Figur
     outcome, groups = result.outcome, result.planned.groups
     figure = Figure((WIDTH, 1.0 + 0.75 * len(groups)))
     axes = figure.subplots()
+    distinct = np.unique(np.concatenate(list(values.values())))
+    room = 0.5 * np.diff(distinct).min(initial=0.1 * np.ptp(outcome.bounds or distinct))
     for row, (group, colour) in enumerate(zip(groups, cycle(COLOURS))):
         scores = values[group.name]
+        across, down = (np.outer(SCATTER, np.arange(len(scores))) + 0.5) % 1 - 0.5
         axes.scatter(
-            scores,
-            row + 0.16 - 0.56 * (np.arange(len(scores)) * GOLDEN_RATIO % 1),
+            scores + room * across,
+            row - 0.12 + 0.56 * down,
             s=14,
             color=colour,
             alpha=float(np.clip(8 / np.sqrt(len(scores) + 1), 0.08, 0.65)),
@@ -74,7 +79,7 @@ def outcome_figure(result: OutcomeResult, values: Mapping[str, Floats]) -> Figur
         top.spines["top"].set_visible(False)
     if outcome.bounds:
         low, high = outcome.bounds
-        axes.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
+        axes.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
     else:
         axes.set_xlim(left=0)
     if outcome.block:
@@ -111,19 +116,26 @@ def effects_figure(results: Results) -> Figure | None:
     if all(pair.effect is None for result in outcomes for pair in result.planned.pairs):
         return None
     contrasts = outcomes[0].planned.pairs
-    figure = Figure((WIDTH, 0.7 + len(contrasts) * (0.35 + 0.21 * len(outcomes))))
-    panels = figure.subplots(len(contrasts), sharex=True, squeeze=False)[:, 0]
-    for place, (axes, contrast) in enumerate(zip(panels, contrasts, strict=True)):
+    columns = min(len(contrasts), EFFECT_COLUMNS)
+    rows = math.ceil(len(contrasts) / columns)
+    figure = Figure((WIDTH, 0.7 + rows * (0.45 + 0.21 * len(outcomes))))
+    panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for spare in panels[len(contrasts) :]:
+        spare.set_visible(False)
+    for place, (axes, contrast) in enumerate(zip(panels, contrasts, strict=False)):
         for row, result in enumerate(outcomes):
             pair = result.planned.pairs[place]
             _estimate(axes, row, pair.effect, pair.effect_interval, COLOURS[result.primary])
         axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
-        axes.set_title(f"{contrast.a} − {contrast.b}", size=10)
+        axes.set_title(textwrap.fill(f"{contrast.a} − {contrast.b}", 72 // columns), size=9)
+        axes.tick_params(labelbottom=True)
         _rows(axes, [result.outcome.label for result in outcomes])
-        axes.get_yticklabels()[0].set_fontweight("bold")
+        for tick in axes.get_yticklabels()[:1]:
+            tick.set_fontweight("bold")
     reach = max(map(abs, axes.get_xlim()))
     axes.set_xlim(-reach, reach)
-    axes.set_xlabel(f"Effect ({EFFECT_NAMES[results.design.plan.test]}) with 95% CI")
+    label = f"Effect ({EFFECT_NAMES[results.design.plan.test]}) with 95% CI"
+    figure.supxlabel(label, x=0.6, size=9)
     return figure
 
 

@@ -63,6 +63,8 @@ def span(interval: Interval, style: Format) -> str:
 
 
 def score_format(outcome: Outcome) -> Format:
+    if outcome.name == "response_time":
+        return lambda seconds: f"{decimal(seconds)} s"
     return percent if outcome.block else decimal
 
 

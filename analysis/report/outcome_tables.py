@@ -51,7 +51,8 @@ def pairs_table(
     first = next(iter(samples.values()))
     ranks = first.test == "mann-whitney"
     effect_style = bounded if ranks else decimal
-    columns = [Column("Contrast"), Column("Sample"), Column("n")]
+    several = len(samples) > 1
+    columns = [Column("Contrast"), *[Column("Sample")] * several, Column("n")]
     columns += [Column("Difference", style), interval(style)]
     columns += [Column("U", half)] if ranks else [Column("t", decimal), Column("df", half)]
     columns += _p_columns(first.alpha)
@@ -62,7 +63,7 @@ def pairs_table(
         for sample, comparison in samples.items():
             pair = comparison.pairs[place]
             sizes = f"{comparison.group(pair.a).n} vs {comparison.group(pair.b).n}"
-            row: list[Value] = [f"{pair.a} − {pair.b}", sample, sizes]
+            row: list[Value] = [f"{pair.a} − {pair.b}", *[sample] * several, sizes]
             row += [pair.difference, pair.difference_interval]
             row += [pair.u] if ranks else [pair.t, pair.df]
             rows.append([*row, pair.p, pair.p_adjusted, pair.effect, pair.effect_interval])
@@ -100,10 +101,8 @@ def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
     title = f"{label}: contrasts, with and without exclusions"
     yield pairs_table(f"{name}_contrasts", title, samples, style, unit)
     if result.by_set:
-        sets = {f"Set {each}": comparison for each, comparison in result.by_set.items()}
-        yield pairs_table(
-            f"{name}_sets", f"{label} by stimulus set (exploratory)", sets, style, unit
-        )
+        title = f"{label} by stimulus set (exploratory)"
+        yield pairs_table(f"{name}_sets", title, result.by_set, style, unit)
     yield _checks_table(
         f"{name}_equivalence",
         f"{label}: equivalence",
@@ -129,11 +128,14 @@ def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
         [Column("Difference", points), interval(points)],
         "In percentage points. The interval allows for other participants and other test items.",
     )
-    scores = ", ".join(f"{key} {percent(value)}" for key, value in result.baselines.items())
+    scores = ", ".join(
+        f"{formats.words(key)} {percent(value)}" for key, value in result.baselines.items()
+    )
     yield _checks_table(
         f"{name}_guessing",
         f"{label} against guessing",
         result.against_guessing,
         [Column("Lead", points), interval(points), *_p_columns(alpha)],
-        f"One-sample t tests, in percentage points. Guessing would score: {scores}.",
+        "In percentage points, by one-sample t tests, or exact binomial tests where every score "
+        f"is 0 or 1. Guessing would score: {scores}.",
     )

@@ -1,14 +1,14 @@
 """Results in words: APA-style sentences, the plain summary, and what a reader must be warned of."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from analysis.checks import Check
 from analysis.comparisons import Comparison, Group, Pair
 from analysis.exclusions import Attrition
 from analysis.report import formats
-from analysis.report.formats import Format, bounded, counted, decimal, p_equals, span
+from analysis.report.formats import Format, bounded, counted, decimal, p_equals, points, span
 from analysis.results import OutcomeResult, Results
 
 SMALL_ARM = 10
@@ -36,6 +36,11 @@ def _pair_sentence(label: str, pair: Pair, comparison: Comparison, style: Format
     claim = f"did not differ significantly between {a} and {b}"
     if pair.significant:
         claim = f"was {_direction(pair)} in {a} than in {b}"
+    return f"{label} {claim}, {_statistics(pair, comparison)}."
+
+
+def _statistics(pair: Pair, comparison: Comparison) -> str:
+    assert pair.p_adjusted is not None and pair.effect is not None
     if pair.u is not None:
         test, effect_style = f"U = {formats.half(pair.u)}", bounded
     else:
@@ -45,7 +50,7 @@ def _pair_sentence(label: str, pair: Pair, comparison: Comparison, style: Format
     interval = " (no interval, as the groups do not overlap)"
     if pair.effect_interval:
         interval = f", 95% CI {span(pair.effect_interval, effect_style)}"
-    return f"{label} {claim}, {test}, {p}, {effect}{interval}."
+    return f"{test}, {p}, {effect}{interval}"
 
 
 def _described(group: Group, style: Format) -> str:
@@ -68,13 +73,14 @@ def outcome_sentences(result: OutcomeResult, margin: float | None) -> Iterator[s
     yield from comparison_sentences(outcome.label, planned, formats.score_format(outcome))
     for check in result.equivalence:
         yield _equivalence_sentence(result, check, margin or 0)
-    for check in result.trial_model:
-        if check.estimate and check.interval and check.p_adjusted is not None:
-            yield (
-                f"Trial by trial, the odds of a right answer in “{check.a}” relative to "
-                f"“{check.b}” were OR = {decimal(check.estimate)}, 95% CI "
-                f"{span(check.interval, decimal)}, {_adjusted(check.p_adjusted, planned)}."
-            )
+    if result.primary:
+        if planned.pairs and result.without_exclusions.groups != planned.groups:
+            yield _without_exclusions(result.without_exclusions)
+        if result.trial_model:
+            yield _model_sentence(result)
+            yield _bootstrap_sentence(result)
+    if result.against_guessing:
+        yield _guessing_sentence(result)
     if (scale := result.reliability) and scale.alpha is not None and scale.interval:
         yield (
             f"Over the scale's {scale.items} items, Cronbach's α = {bounded(scale.alpha)}, 95% CI "
@@ -82,6 +88,73 @@ def outcome_sentences(result: OutcomeResult, margin: float | None) -> Iterator[s
         )
     elif scale:
         yield f"Cronbach's α was not computed: {scale.problem}."
+
+
+def frozen_sentences(results: Results) -> list[str]:
+    if not (result := results.as_frozen):
+        return []
+    label = f"By the frozen plan, {result.outcome.label.lower()}"
+    style = formats.score_format(result.outcome)
+    return list(comparison_sentences(label, result.planned, style))
+
+
+def _listed(opening: str, findings: Iterable[tuple[Pair | Check, str]]) -> str:
+    parts = (
+        f"for “{test.a}” against “{test.b}”, {text or f'not computed, as {test.problem}'}"
+        for test, text in findings
+    )
+    return f"{opening}: {'; '.join(parts)}."
+
+
+def _without_exclusions(comparison: Comparison) -> str:
+    def finding(pair: Pair) -> str:
+        return "" if pair.p_adjusted is None else _statistics(pair, comparison)
+
+    return _listed("Without exclusions", ((pair, finding(pair)) for pair in comparison.pairs))
+
+
+def _model_sentence(result: OutcomeResult) -> str:
+    def finding(check: Check) -> str:
+        if check.estimate is None or check.interval is None or check.p_adjusted is None:
+            return ""
+        return (
+            f"OR = {decimal(check.estimate)}, 95% CI {span(check.interval, decimal)}, "
+            f"{_adjusted(check.p_adjusted, result.planned)}"
+        )
+
+    opening = "The odds of a right answer, by a logistic GEE clustered by participant"
+    return _listed(opening, ((check, finding(check)) for check in result.trial_model))
+
+
+def _bootstrap_sentence(result: OutcomeResult) -> str:
+    def finding(check: Check) -> str:
+        if check.estimate is None or check.interval is None:
+            return ""
+        return f"{points(check.estimate)}, 95% CI {span(check.interval, points)}"
+
+    opening = "The difference in percentage points, by a participant-by-item bootstrap"
+    return _listed(opening, ((check, finding(check)) for check in result.item_bootstrap))
+
+
+def _guessing_sentence(result: OutcomeResult) -> str:
+    strategy = max(result.baselines, key=result.baselines.__getitem__)
+    alpha = result.planned.alpha
+
+    def finding(check: Check) -> str:
+        if check.estimate is None or check.p_adjusted is None:
+            return f"not tested in “{check.a}”, as {check.problem}"
+        verdict = "not significantly different"
+        if check.p_adjusted < alpha:
+            verdict = "higher" if check.estimate > 0 else "lower"
+        test = f"t({check.df:.0f}) = {decimal(check.t or 0)}, " if check.df else "binomial "
+        return f"{verdict} in “{check.a}”, {test}{p_equals(check.p_adjusted, alpha)}"
+
+    findings = (finding(check) for check in result.against_guessing if check.b == strategy)
+    return (
+        f"Compared with the best way of guessing ({formats.words(strategy)}, "
+        f"{formats.percent(result.baselines[strategy])}), accuracy was {'; '.join(findings)} "
+        "(Holm-adjusted)."
+    )
 
 
 def _equivalence_sentence(result: OutcomeResult, check: Check, margin: float) -> str:
@@ -158,6 +231,9 @@ def _plain(result: OutcomeResult, pair: Pair) -> str:
             f"{formats.difference_unit(outcome)} "
             f"({'unadjusted ' if len(planned.pairs) > 1 else ''}95% CI)."
         )
+        agrees = all(end * (pair.effect or 0) > 0 for end in pair.difference_interval)
+        if pair.u is not None and pair.significant and not agrees:
+            text += " The test compares ranks, so it need not agree with the means."
     return text
 
 
@@ -182,6 +258,8 @@ def notices(results: Results) -> Iterator[str]:
     if results.deviations:
         changed = ", ".join(deviation.setting for deviation in results.deviations)
         yield f"The plan has changed since the main phase began ({changed}). Report the deviation."
+    if changes := design.wording_changes:
+        yield f"The main phase saw {counted(len(changes), 'change')} of wording. See Deviations."
     if results.unknown_ids:
         yield (
             "The plan excludes ids that are not among these participants: "

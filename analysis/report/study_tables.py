@@ -2,12 +2,13 @@
 
 import json
 
+from analysis.descriptives import number
 from analysis.exclusions import REASONS
 from analysis.report import formats
 from analysis.report.formats import bounded, decimal, half, percent
 from analysis.report.outcome_tables import COUNT, pairs_table
 from analysis.report.tables import Column, Table, Value
-from analysis.results import Results
+from analysis.results import Results, Sample
 
 
 def overview(results: Results) -> Table:
@@ -169,6 +170,18 @@ def ratings(results: Results) -> Table:
     ]
     columns = [Column("Item"), Column("Condition"), Column("Answer", half), Column("n", COUNT)]
     return Table("ratings", "Answers to each rating item", columns, rows)
+
+
+def scores(sample: Sample) -> Table:
+    """A row for each assigned participant, for anyone's own tests."""
+    people = sample.assigned[["condition", "stimulus_set"]].assign(excluded=sample.reasons)
+    values = sample.scores.loc[people.index]
+    rows: list[list[Value]] = [
+        [*person, *map(number, numbers)]
+        for person, numbers in zip(people.itertuples(), values.to_numpy(), strict=True)
+    ]
+    columns = [Column(name) for name in ("participant", *people.columns, *values.columns)]
+    return Table("scores", "Scores", columns, rows)
 
 
 def study_tables(results: Results) -> list[Table]:

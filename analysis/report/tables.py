@@ -58,7 +58,7 @@ class Table:
             for row in self.rows
         ]
 
-    def as_csv(self, simulated: bool) -> str:
+    def as_csv(self, simulated: bool) -> bytes:
         text = io.StringIO()
         writer = csv.writer(text)
         titles = [
@@ -68,7 +68,7 @@ class Table:
         ]
         writer.writerow([*titles, *["simulated"] * simulated])
         writer.writerows([*self._cells(row), *[1] * simulated] for row in self.rows)
-        return text.getvalue()
+        return text.getvalue().encode("utf-8-sig")  # the mark makes Excel read it as UTF-8
 
     def _cells(self, row: Sequence[Value]) -> Iterator[str | float | None]:
         for column, value in zip(self.columns, row, strict=True):

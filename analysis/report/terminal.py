@@ -5,19 +5,25 @@ from collections.abc import Iterator
 from analysis.comparisons import Comparison
 from analysis.power import FEWEST_AN_ARM, SampleSize
 from analysis.report import formats
-from analysis.report.outcome_tables import groups_table
+from analysis.report.outcome_tables import groups_table, pairs_table
 from analysis.report.sentences import comparison_sentences
+from analysis.report.tables import Table
 
 BAR_WIDTH = 40
 
 
-def comparison_lines(outcome: str, comparison: Comparison) -> Iterator[str]:
-    table = groups_table("", "", comparison, formats.measure)
+def _aligned(table: Table) -> Iterator[str]:
     rows = [[column.title for column in table.columns], *table.shown()]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for name, *numbers in rows:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
     yield from table.notes
+
+
+def comparison_lines(outcome: str, comparison: Comparison) -> Iterator[str]:
+    yield from _aligned(groups_table("", "", comparison, formats.measure))
+    yield ""
+    yield from _aligned(pairs_table("", "", {"all": comparison}, formats.measure, ""))
     for sentence in comparison_sentences(outcome, comparison, formats.measure):
         yield f"\n{sentence}"
 

@@ -15,13 +15,14 @@ from pydantic import TypeAdapter
 from analysis.comparisons import present
 from analysis.report import figures, formats, sentences
 from analysis.report.outcome_tables import outcome_tables
-from analysis.report.study_tables import study_tables
+from analysis.report.study_tables import scores, study_tables
 from analysis.report.tables import Table, latex
 from analysis.results import OutcomeResult, Results, Sample
 from osf.errors import UserError
 
 ITEMS_A_FIGURE = 10
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|[UHgnprt])(?= (=|&lt;|&gt;) |\(\d)")
+_UNBROKEN = re.compile(r"<i>\w+</i>\S* (=|&lt;|&gt;) \S+|CI \[[^\]<]*\]")
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,10 @@ def _files(results: Results, sample: Sample) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {
         "results.json": TypeAdapter(Results).dump_json(results, indent=2)
     }
+    files["scores.csv"] = scores(sample).as_csv(results.simulated)
     for table in [*general.values(), *(table for each in sections for table in each.tables)]:
         if table.rows:
-            # The mark makes Excel read the file as UTF-8.
-            files[f"tables/{table.name}.csv"] = table.as_csv(results.simulated).encode("utf-8-sig")
+            files[f"tables/{table.name}.csv"] = table.as_csv(results.simulated)
             files[f"tables/{table.name}.tex"] = templates.get_template("table.tex.j2").render(
                 table=table
             )
@@ -74,6 +75,7 @@ def _files(results: Results, sample: Sample) -> dict[str, str | bytes]:
         "summary": list(sentences.summary(results)),
         "notices": list(sentences.notices(results)),
         "attrition": sentences.flow_sentences(results),
+        "frozen": sentences.frozen_sentences(results),
         "sections": sections,
     }
     files["results.txt"] = templates.get_template("results.txt.j2").render(text)
@@ -99,9 +101,9 @@ def _figures(
         yield "effects", effects
     for section in sections:
         values = sample.values(section.result.outcome.name, sample.analysed)
-        scores = {name: present(each) for name, each in values.items()}
-        if any(map(len, scores.values())):
-            yield section.name, figures.outcome_figure(section.result, scores)
+        given = {name: present(each) for name, each in values.items()}
+        if any(map(len, given.values())):
+            yield section.name, figures.outcome_figure(section.result, given)
     rated = [each for each in results.ratings if any(map(sum, each.counts.values()))]
     alike = (list(run) for _, run in groupby(rated, lambda e: (e.points, e.question.labels)))
     pages = (
@@ -115,6 +117,12 @@ def _figures(
         yield "items", figures.items_figure(answered)
 
 
+def _typeset(sentence: str) -> Markup:
+    """Symbols in italics, and on one line with their values."""
+    italic = _SYMBOL.sub(r"<i>\1</i>", str(escape(sentence)))
+    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', italic))
+
+
 def _templates(results: Results) -> Environment:
     templates = Environment(
         loader=PackageLoader("analysis.report"),
@@ -126,7 +134,7 @@ def _templates(results: Results) -> Environment:
     )
     templates.filters |= {
         "latex": latex,
-        "apa": lambda sentence: Markup(_SYMBOL.sub(r"<i>\1</i>", str(escape(sentence)))),
+        "apa": _typeset,
         "counted": formats.counted,
         "words": formats.words,
         "level": formats.level,

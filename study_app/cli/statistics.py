@@ -65,18 +65,25 @@ commands.command("analyze", hidden=True)(analyse)
 
 
 def _export_folder(source: Path, database: str | None, simulated: bool) -> Path:
+    """A study is always exported afresh."""
     from analysis.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE
 
     files = (DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE)
-    if source.name in files:
-        return source.parent
-    if not (source / "study.toml").exists() and any((source / name).exists() for name in files):
-        return source
+    folder = source.parent if source.name in files else source
+    if (folder / "study.toml").exists() or not any((folder / name).exists() for name in files):
+        from study_app.export import export_study
+        from study_app.study import load_study
 
-    from study_app.export import export_study
-    from study_app.study import load_study
-
-    return export_study(load_study(source), database=database, simulated=simulated)
+        return export_study(load_study(source), database=database, simulated=simulated)
+    if database:
+        raise UserError(f"{folder} is an export, which needs no database. Leave out --database.")
+    if ((study := folder.resolve().parent) / "study.toml").exists():
+        print(
+            f"Note: {folder} has the answers and the plan as they were when it was written. For "
+            f"the current ones, run `osf-study analyse {study}{' --simulated' * simulated}`.",
+            file=sys.stderr,
+        )
+    return folder
 
 
 @commands.command()
@@ -145,6 +152,10 @@ def power(
     accuracy: Annotated[
         float | None, typer.Option(help="The accuracy without the effect. Default: 0.55.")
     ] = None,
+    spread: Annotated[
+        float | None,
+        typer.Option(help="Individual differences: ability's SD in log odds. Default: 0.6."),
+    ] = None,
     contrast: Annotated[
         str | None,
         typer.Option(metavar="A,B", help="The contrast to find. Default: the plan's first."),
@@ -167,7 +178,7 @@ def power(
     if arms and (study or pilot):
         raise UserError("A study or a pilot has its own conditions, so leave out --arms.")
     wanted = _contrast(contrast) if contrast else None
-    stated = scenarios.Stated(effect, difference, accuracy, excluded, wanted)
+    stated = scenarios.Stated(effect, difference, accuracy, excluded, wanted, spread)
     export = read_export(pilot) if pilot else None
     planned, trials = None, None
     conditions = [f"arm {number + 1}" for number in range(arms or 2)]

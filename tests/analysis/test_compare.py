@@ -56,6 +56,11 @@ def test_tables_as_people_save_them(compare, table):
     assert compare(table) == compare(CLEAN)
 
 
+def test_a_code_for_no_answer_matches_however_it_is_written(compare):
+    coded = CLEAN.replace("None,\n", "None,-99.00\n")
+    assert compare(coded, "--missing", "-99") == compare(CLEAN)
+
+
 def test_a_workbook(compare, tmp_path):
     workbook = openpyxl.Workbook()
     workbook.active.append(["Notes"])

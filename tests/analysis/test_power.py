@@ -69,6 +69,14 @@ def test_a_study_gives_its_trials_and_test_before_it_has_a_bundle(tmp_path):
     assert "a difference of 0.15" in text
 
 
+def test_people_who_differ_more_cost_power():
+    def at(spread):
+        stated = Stated(difference=0.1, spread=spread)
+        return power.power(from_design(Plan(), "ab", 12, stated), 40)
+
+    assert at(0) > at(None) + 0.1 > at(1.5) + 0.2
+
+
 def test_a_pilot_gives_the_effect_and_the_losses(tmp_path):
     pilot = World(per_arm=400, trials={"prediction": 12}, dropout=0.2, inattentive=0).export()
     size = json.loads(run("power", "--pilot", save(pilot, tmp_path), "--json").stdout)
@@ -80,7 +88,7 @@ def test_a_pilot_gives_the_effect_and_the_losses(tmp_path):
 
 
 def test_populations_have_the_stated_mean_and_effect():
-    base = accuracy_scores(12, 0.6)
+    base = accuracy_scores(12, 0.6, 0.6)
     assert (base.mean, base.moved_by(-0.1).mean) == approx((0.6, 0.5))
     assert base.moved_by_d(0.41).cohens_d(base) == approx(0.41)
     sample = np.random.default_rng(0).lognormal(size=1000)

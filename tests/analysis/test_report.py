@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from analysis.plan import Plan
@@ -12,6 +13,7 @@ from analysis.report.tables import latex
 from osf.errors import UserError
 from tests.analysis.synthetic import World, save
 from tests.commands import run
+from tests.study_app.studies import write_study
 
 ODD_NAME = "=<b>$a_1$ & 図"
 SMALL = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
@@ -59,6 +61,13 @@ def test_a_whole_report(report):
     assert (rows[2]["Contrast"], rows[2]["simulated"]) == (f"'{ODD_NAME} − none", "1")
     assert r"=$<$b$>$\$a\_1\$ \& 図" in table.with_suffix(".tex").read_text("utf-8")
 
+    scores = pd.read_csv(folder / "scores.csv")
+    means = scores[scores["excluded"].isna()].groupby("condition")["prediction_accuracy"].mean()
+    assert means["osf"] == pytest.approx(results["outcomes"][0]["planned"]["groups"][1]["mean"])
+    sentences = (folder / "results.txt").read_text("utf-8")
+    for part in ("Without exclusions: for", "OR = ", "(repeat last, 50.0%), accuracy was"):
+        assert part in sentences
+
 
 def test_the_same_export_gives_the_same_files(report):
     def files(folder):
@@ -102,6 +111,22 @@ def test_everyone_gives_the_same_answer(report):
     assert "not compared between “osf” and “none”: everyone has the same value" in text
     assert "does not converge" in text
     assert "Cronbach's α was not computed: everyone has the same total" in text
+
+
+def test_a_study_is_exported_afresh_and_an_older_export_is_called_so(tmp_path):
+    def arrived():
+        return json.loads((tmp_path / "report/results.json").read_bytes())["flow"]["arrived"]
+
+    write_study(tmp_path)
+    # They all drop out, which spares the figures.
+    run("simulate", tmp_path, "--participants", 2, "--dropout", 1)
+    run("analyse", tmp_path, "--simulated")
+    assert arrived() == 2
+    run("simulate", tmp_path, "--participants", 3, "--dropout", 1)
+    assert "as they were when it was written" in run("analyse", tmp_path / "export").stderr
+    assert arrived() == 2
+    run("analyse", tmp_path, "--simulated")
+    assert arrived() == 3
 
 
 def test_latex_cannot_be_run_from_a_cell():

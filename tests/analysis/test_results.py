@@ -73,6 +73,7 @@ def test_a_changed_plan_is_a_deviation_and_the_frozen_one_is_still_run():
     ]
     assert results.outcomes[0].outcome.name == "usefulness"
     assert results.as_frozen.planned == results_of(TIDY.export()).outcomes[0].planned
+    assert sentences.frozen_sentences(results)[0].startswith("By the frozen plan, prediction acc")
 
 
 def test_a_planted_effect_is_found_by_every_model():
@@ -131,4 +132,5 @@ def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed, tmp_p
         assert arm.assigned == arm.withdrew + sum(arm.excluded.values()) + arm.analysed
     for result in results.outcomes:
         assert sum(g.n + g.missing for g in result.planned.groups) == results.flow.analysed
+        assert "None" not in " ".join(sentences.outcome_sentences(result, 0.1))
         assert all((pair.p is None) == bool(pair.problem) for pair in result.planned.pairs)
