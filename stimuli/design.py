@@ -120,7 +120,7 @@ class Tolerance(_Section):
 
 class Choice(_Section):
     agents: list[str] = Field(min_length=2, max_length=4, description="The agents to choose from.")
-    clips: int = Field(2, ge=1, le=10, description="Clips of each agent.")
+    clips: int = Field(2, ge=1, le=50, description="Clips of each agent.")
     preference: bool = Field(
         False, description="No right answer. Needed where the agents' returns overlap."
     )

@@ -1,0 +1,64 @@
+"""`osf-study generate` on the demo study: by workers, unchanged, and with ten times the items.
+
+python benchmarks/generation.py
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from stimuli.bundle import clip_path, read_manifest
+from study_app.scaffold import start_study
+
+COMMAND = Path(sys.executable).with_name("osf-study")
+
+
+def timed(label: str, *arguments: object) -> float:
+    start = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"{label} failed. Run it by hand to see why: osf-study {arguments}")
+    print(f"{label:32}{seconds:7.2f} s, largest process {usage.ru_maxrss / 1024:5.0f} MB")
+    return seconds
+
+
+def demo_study(folder: Path, scale: int = 1) -> Path:
+    path = start_study(folder, "pong")
+    text = path.read_text(encoding="utf-8")
+    stimuli, session = text.split("[session]")
+    scaled = re.sub(r"(?m)^(items) = (\d+)", lambda m: f"{m[1]} = {scale * int(m[2])}", stimuli)
+    scaled = re.sub(r"(?m)^(clips) = (\d+)", lambda m: f"{m[1]} = {scale * int(m[2])}", scaled)
+    path.write_text(f"{scaled}[session]{session}", encoding="utf-8")
+    return folder
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        root = Path(temporary)
+        timed("--help", "--help")
+        demo = demo_study(root / "two")
+        two = timed("demo, two workers", "generate", demo, "--jobs", 2)
+        timed("demo, unchanged", "generate", demo)
+        one = timed("demo, one worker", "generate", demo_study(root / "one"), "--jobs", 1)
+        large = demo_study(root / "large", 10)
+        ten = timed("ten times the items, two workers", "generate", large, "--jobs", 2)
+        print(f"Two workers are {one / two:.2f} times as fast as one.")
+        counts = [len(read_manifest(each / "bundle").clip_ids()) for each in (demo, large)]
+        print(f"{counts[1]} clips take {ten / two:.1f} times as long as {counts[0]}.")
+        rates = [
+            clip_path(demo / "bundle", item.clip.id).stat().st_size / item.clip.seconds
+            for each in read_manifest(demo / "bundle").sets
+            for item in each.items()
+        ]
+        print(f"The densest clip takes {5 * max(rates) / 1000:.0f} kB for 5 s.")
+
+
+if __name__ == "__main__":
+    main()

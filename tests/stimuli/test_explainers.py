@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import osf
+from stimuli.explainers.saliency import saliency_map
+from tests.commands import run
+from tests.documents import blocks_of
+from tests.stimuli.studies import arm, edit, frames_of, generated, write_tiny
+
+
+def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp_path):
+    arms = [arm(s, "none", f'selection = "{s}"') for s in ("random", "highlights", "highlights-div")]
+    stimuli = generated(write_tiny(tmp_path, "".join(arms) + arm("counterfactual"))).sets[0]
+    seed = stimuli.teaching["highlights"][0].episode
+    importance = np.ptp(osf.record_episode(osf.load_agent("pong-strong"), seed, 400).q, axis=1)
+    for selection in ("highlights", "highlights-div"):
+        first, second = (item.step for item in stimuli.teaching[selection])
+        assert importance[first] >= importance[second] > np.median(importance)
+        assert abs(first - second) >= 15
+    for item in stimuli.teaching["counterfactual"]:
+        named = [cue.text.values for cue in item.clip.cues if cue.text.key == "clip.cue_query"]
+        assert named[0] == item.caption.values != named[1]
+
+
+def test_under_sticky_actions_osf_shows_each_outcome(tmp_path):
+    settings = 'game = "Pong"\nsticky = 0.25\nrollouts = 2\nreturn_episodes = 5'
+    manifest = generated(write_tiny(tmp_path, arm("osf", extra='selection = "random"'), settings))
+    assert manifest.stochastic
+    for item in manifest.sets[0].teaching["osf"]:
+        assert [panel.values.get("number") for panel in item.clip.panels] == [None, 1, 2]
+        assert item.caption.key.startswith(("osf.caption_outcomes", "osf.caption_at_once"))
+
+
+def test_a_hold_without_a_boundary_is_not_captioned_as_one(tmp_path):
+    [stimuli] = generated(write_tiny(tmp_path, arm("osf", extra="delta = 1000"))).sets
+    for item in stimuli.teaching["osf"]:
+        assert item.caption.key == "osf.caption_open"
+        assert item.clip.markers[1].label.key == "clip.marker_later"
+
+
+def test_saliency_peaks_where_the_agent_looks():
+    class Corner:
+        def q_values(self, observations):
+            return observations[:, -1, 22, 62, None] * np.ones(2, np.float32)
+
+    observation = np.random.default_rng(0).integers(256, size=(4, 84, 84)).astype(np.uint8)
+    scores = saliency_map(Corner(), observation)
+    assert np.unravel_index(scores.argmax(), scores.shape) == (22 // 5, 62 // 5)
+    assert scores[-1, 0] < 1e-6 * scores.max()
+
+
+def test_saliency_lights_part_of_a_pixel_agents_screen(tmp_path):
+    write_tiny(tmp_path, arm("saliency", extra='selection = "random"'), 'game = "Pong"\nagent = "pixels-strong"')
+    edit(tmp_path, "follow = 2.0", "follow = 1.0")
+    edit(tmp_path, "items = 2", "items = 1")
+    [item] = generated(tmp_path).sets[0].teaching["saliency"]
+    plain, glowing = np.split(np.stack(frames_of(tmp_path, item.clip)), 2, axis=2)
+    assert 0 < ((glowing - plain).sum(axis=-1) > 60).mean() < 0.3
+
+
+def test_the_documented_explainer_runs_and_its_faults_name_their_line(tmp_path):
+    source, [settings] = blocks_of("api.md", "python")[1], blocks_of("api.md", "toml")
+    (tmp_path / "worst.py").write_text(source)
+    [stimuli] = generated(write_tiny(tmp_path, arm("none") + settings)).sets
+    for plain, own in zip(stimuli.teaching["none"], stimuli.teaching["worst"], strict=True):
+        assert own.clip.seconds == plain.clip.seconds
+        assert own.caption.values["action"] != plain.caption.values["action"]
+    assert "to turn out worst" in (tmp_path / "bundle/index.html").read_text(encoding="utf-8")
+    assert "Simulated 4" in run("simulate", tmp_path, "--participants", 4).stdout
+    (tmp_path / "worst.py").write_text(source.replace("q.argmin()", "q.lowest()"))
+    with pytest.raises(osf.UserError, match=r"worst.py:WorstAction failed at line 10"):
+        generated(tmp_path)

@@ -1,0 +1,138 @@
+import shutil
+
+import pytest
+from distributed import LocalCluster
+
+from osf import UserError
+from stimuli.bundle import read_manifest
+from stimuli.generate import generate
+from study_app.study import load_study
+from tests.commands import run
+from tests.stimuli.studies import edit, files_of, generated
+
+SEED_1 = ("sets = 1", "sets = 1\nseed = 1")
+MORE_TEACHING = ("teaching = { items = 2 }", "teaching = { items = 4 }")
+
+
+def generate_watched(folder, **options):
+    """The manifest, and how many units of each kind of work were run."""
+    totals = {}
+    options.setdefault("progress", lambda label, done, total: totals.update({label: total}))
+    manifest, _ = generate(load_study(folder).stimuli, folder, {}, jobs=1, **options)
+    return manifest, totals
+
+
+@pytest.fixture
+def fresh(small_study, tmp_path):
+    shutil.copy(small_study / "study.toml", tmp_path)
+    return tmp_path
+
+
+def test_two_processes_give_the_same_bytes_as_one(small_study, fresh):
+    generated(fresh, "--jobs", 2)
+    assert files_of(fresh / "bundle") == files_of(small_study / "bundle")
+
+
+def test_a_dask_cluster_gives_the_same_bytes(small_study, fresh):
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        generated(fresh, "--scheduler", cluster.scheduler_address)
+    assert files_of(fresh / "bundle") == files_of(small_study / "bundle")
+
+
+def test_new_wording_and_a_windows_file_regenerate_nothing(small_copy):
+    shutil.rmtree(small_copy / ".cache")
+    path = small_copy / "study.toml"
+    text = path.read_text() + '[session.text]\nosf.marker_limit = "Grenze"\nosf.cue_limit = "<Ende>"'
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert "Nothing has changed" in run("generate", small_copy).stdout
+    assert "&lt;Ende&gt;" in (small_copy / "bundle/index.html").read_text(encoding="utf-8")
+
+
+def test_a_new_arm_reuses_every_clip_and_can_have_its_own_delta(small_study, small_copy):
+    before = read_manifest(small_study / "bundle")
+    delta = before.conditions[1].delta
+    wide = f'{{ name = "wide", explainer = "osf", delta = {delta * 1.001} }},'
+    edit(small_copy, '"osf" },\n', f'"osf" }},\n{wide}\n')
+    after, work = generate_watched(small_copy)
+    assert [arm.delta for arm in after.conditions] == [delta, delta, delta * 1.001]
+    assert before.clip_ids() <= after.clip_ids()
+    assert after.sets[0].prediction == before.sets[0].prediction
+    assert set(work) == {"Drawing clips"} and work["Drawing clips"] <= 4
+
+
+def test_an_interrupted_run_keeps_the_old_bundle_and_goes_on_later(small_copy):
+    before = files_of(small_copy / "bundle")
+    edit(small_copy, *SEED_1)
+    planned = []
+
+    def interrupt(label, done, total):
+        if label == "Drawing clips" and done == 2:
+            planned.append(total)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        generate_watched(small_copy, progress=interrupt)
+    assert files_of(small_copy / "bundle") == before
+    manifest, work = generate_watched(small_copy)
+    assert work == {"Drawing clips": planned[0] - 2}
+    assert {path.stem for path in (small_copy / "bundle/clips").iterdir()} == manifest.clip_ids()
+
+
+def test_a_damaged_cache_and_a_lost_clip_are_made_again(small_study, small_copy):
+    lost = next((small_copy / "bundle/clips").iterdir())
+    lost.unlink()
+    (small_copy / ".cache" / lost.stem).write_bytes(b"half a file")
+    with pytest.raises(UserError, match="1 clips are missing"):
+        read_manifest(small_copy / "bundle")
+    generated(small_copy)
+    assert files_of(small_copy / "bundle") == files_of(small_study / "bundle")
+
+
+def test_a_veto_replaces_that_item_alone(small_study, small_copy):
+    before = read_manifest(small_study / "bundle").sets[0]
+    vetoed = {before.teaching["osf"][0].id, before.prediction[1].id}
+    edit(small_copy, "sets = 1", f"sets = 1\nveto = {sorted(vetoed)}")
+    after = generated(small_copy).sets[0]
+    pairs = zip(before.items(), after.items(), strict=True)
+    assert {old.id for old, new in pairs if old != new} == vetoed
+    assert not vetoed & {item.id for item in after.items()}
+    assert after.prediction[1].answer == before.prediction[1].answer
+
+
+def test_a_bundle_that_participants_saw_is_kept(small_copy):
+    old, files = read_manifest(small_copy / "bundle").digest(), files_of(small_copy / "bundle")
+    edit(small_copy, *MORE_TEACHING)
+    with pytest.raises(UserError, match="main phase uses this bundle"):
+        generate_watched(small_copy, seen=lambda: {"main": old})
+    assert files_of(small_copy / "bundle") == files
+    manifest, _ = generate_watched(small_copy, seen=lambda: {"pilot": old})
+    assert manifest.digest() != old
+    assert files_of(small_copy / f"bundle-{old[:12]}") == files
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("sets = 1", "sest = 1", r"line 4.*'sets'"),
+        ("sets = 1", "sets = 51", r"line 4.*50"),
+        ("follow = 2.0", "follow = 31", r"line 7.*30"),
+        ("items = 6", "items = 100000", r"line 9.*400"),
+        ('"Pong"', '"Pnog"', r"line 3.*Pong"),
+        ('"weak"', '"waek"', r"line 11.*weak"),
+        ('"weak"', '"gone.zip"', r"line 11.*no agent file"),
+        ('"weak"', '"breakout-strong"', r"line 11.*does not fit Pong"),
+        ('"weak"', '"pong-strong"', r"line 11.*overlap.*preference = true"),
+        ('explainer = "osf"', 'explainer = "saliency"', r"reads ram"),
+        ("sets = 1", 'sets = 1\nveto = ["set1-teach-1-1"]', r"line 5.*no item"),
+        ("items = 6", 'items = 6, answers = ["up", "dwn"]', r"line 9.*'down'"),
+        ("teaching = { items = 2 }", "max_episodes = 1\nteaching.items = 200", r"too few.*Ask for"),
+    ],
+)
+def test_a_mistake_names_its_place_and_leaves_the_bundle(small_copy, old, new, message):
+    before = files_of(small_copy / "bundle")
+    edit(small_copy, old, new)
+    with pytest.raises(UserError, match=message):
+        run("generate", small_copy, "--jobs", 1)
+    assert files_of(small_copy / "bundle") == before

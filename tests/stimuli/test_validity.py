@@ -1,0 +1,143 @@
+"""A real bundle, checked against the agent itself instead of the code that picked its items."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import osf
+from osf.games import describe_game
+from osf.pictures.footage import masked
+from osf.pictures.video import BORDER, COLOURS, FPS, framed
+from osf.simulators.factory import make_simulator
+from stimuli.bundle import clip_path, read_manifest
+from stimuli.wording import default_text
+from tests.stimuli.studies import frames_of
+
+ANSWERS = ["stay", "up", "down"]
+STEPS_A_SECOND = 15
+
+
+@pytest.fixture(scope="module")
+def manifest(small_study):
+    return read_manifest(small_study / "bundle")
+
+
+@pytest.fixture(scope="module")
+def stimuli(manifest):
+    return manifest.sets[0]
+
+
+@pytest.fixture(scope="module")
+def agent():
+    return osf.load_agent("pong-strong")
+
+
+@pytest.fixture(scope="module")
+def episode_of(agent):
+    recorded = {}
+
+    def episode(item):
+        if item.episode not in recorded:
+            recorded[item.episode] = osf.record_episode(agent, item.episode, 600)
+        return recorded[item.episode]
+
+    return episode
+
+
+def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, episode_of):
+    [margin] = [f.figures["least_lead"] for f in manifest.audit if "least_lead" in f.figures]
+    assert margin > 0
+    for trial in [stimuli.practice, *stimuli.prediction]:
+        before, now = episode_of(trial).q[trial.step - 1 : trial.step + 1]
+        assert (trial.previous, trial.answer) == (ANSWERS[before.argmax()], ANSWERS[now.argmax()])
+        assert trial.q_values == {a: now[ANSWERS.index(a)] for a in manifest.answers}
+        assert np.diff(np.sort(now))[-1] > margin
+
+
+def test_guessing_does_not_pay(manifest, stimuli):
+    assert len(set(Counter(trial.answer for trial in stimuli.prediction).values())) == 1
+    chance = 1 / len(manifest.answers)
+    expected = {"chance": chance, "majority": chance, "repeat_last": 0.5}
+    assert manifest.baselines["prediction"] == pytest.approx(expected)
+    assert sorted(trial.answer for trial in stimuli.tolerance) == ["same", "worse"]
+
+
+def test_a_trial_ends_on_its_masked_state_before_the_action(small_study, stimuli, agent, episode_of):
+    world, game = make_simulator(agent.spec), describe_game("Pong")
+
+    def drawn(trial, step):
+        episode_of(trial).seek(world, step)
+        return framed(masked(world.frame(), game), game.enlarge, "query")
+
+    for trial in stimuli.prediction:
+        last = frames_of(small_study, trial.clip)[-1]
+        errors = [np.square(last - drawn(trial, trial.step + n)).mean() for n in (-1, 0, 1)]
+        assert np.argmin(errors) == 1
+
+
+def test_no_frame_shows_the_score(small_study, stimuli):
+    for item in [*stimuli.explained("none"), *stimuli.tolerance]:
+        scores = np.stack(frames_of(small_study, item.clip))[:, BORDER + 2 : BORDER + 42, 30:-30]
+        assert np.ptp(scores.reshape(-1, 3), axis=0).max() < 25
+
+
+def test_trials_come_from_other_episodes_than_explanations(stimuli):
+    tested = {trial.episode for trial in [*stimuli.prediction, *stimuli.tolerance]}
+    assert not tested & {item.episode for item in stimuli.explained("osf")}
+
+
+def test_tolerance_answers_agree_with_the_search(manifest, stimuli, agent, episode_of):
+    for trial in stimuli.tolerance:
+        rule = osf.StoppingRule(manifest.conditions[1].delta, round(trial.seconds * STEPS_A_SECOND))
+        [hold] = osf.find_holds(agent, episode_of(trial), [trial.step], rule)
+        assert hold.stopped_by == {"same": "cap", "worse": "gap"}[trial.answer]
+        assert trial.action == ANSWERS[hold.action]
+
+
+def test_the_arms_differ_only_in_the_explanation(stimuli):
+    for plain, explained in zip(stimuli.explained("none"), stimuli.explained("osf"), strict=True):
+        assert (plain.id, plain.clip.seconds) == (explained.id, explained.clip.seconds)
+        assert plain.caption.values["action"] == explained.caption.values["action"]
+        assert plain.clip.markers[0] == explained.clip.markers[0]
+
+
+def test_captions_give_the_playback_time_to_a_true_boundary(manifest, stimuli, agent, episode_of):
+    hold_item, switch_item = stimuli.teaching["osf"]
+    assert hold_item.caption.key == "osf.caption_hold"
+    assert switch_item.caption.key in ("osf.caption_switch", "osf.caption_at_once")
+    for item in (hold_item, switch_item):
+        for aware in (False, True):
+            rule = osf.StoppingRule(manifest.conditions[1].delta, reward_aware=aware)
+            [hold] = osf.find_holds(agent, episode_of(item), [item.step], rule)
+            assert (hold.stopped_by, hold.steps) == ("gap", item.measures["temporal_distance"])
+        query, limit = item.clip.markers
+        assert math.isclose(item.caption.values["seconds"], limit.start - query.end, abs_tol=0.07)
+
+
+def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
+    clip = stimuli.teaching["osf"][0].clip
+    frames = frames_of(small_study, clip)
+    assert len(frames) == round(clip.seconds * FPS)
+    assert frames[0].shape == (clip.height, clip.width, 3)
+    yellow = [n for n, frame in enumerate(frames) if np.abs(frame[2, 2] - COLOURS["query"]).max() < 20]
+    striped = [n for n, frame in enumerate(frames) if np.ptp(frame[2, -100:, 2]) > 50]
+    for marker, found in zip(clip.markers, (yellow, striped), strict=True):
+        assert found == list(range(round(marker.start * FPS), round(marker.end * FPS)))
+
+
+def test_the_better_agent_is_the_one_with_the_higher_measured_return(manifest, stimuli):
+    strong, weak = manifest.agents
+    assert strong.interval[0] > weak.interval[1]
+    assert stimuli.choices[0].best == strong.name
+
+
+def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(small_study, manifest):
+    stored = (small_study / "bundle/manifest.json").read_text()
+    assert not [text for text in default_text().values() if len(text) > 3 and text in stored]
+    sheet = (small_study / "bundle/index.html").read_text(encoding="utf-8")
+    for clip_id in manifest.clip_ids():
+        assert f"clips/{clip_id}.mp4" in sheet
+        video = clip_path(small_study / "bundle", clip_id).read_bytes()
+        assert video.index(b"moov") < video.index(b"mdat") and b"avc1" in video
