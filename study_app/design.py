@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from analysis.plan import Plan
+from osf.errors import UserError
 from osf.games import Game, describe_game
 from stimuli.bundle import Manifest, Phrase, read_manifest
 from stimuli.wording import Wording
@@ -17,6 +19,7 @@ from study_app.wording import default_text
 
 CONFIDENCE_POINTS = (1, 5)
 _CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
+_PLACEHOLDER = re.compile(r"\[\[.*?\]\]", re.DOTALL)
 
 
 class Cell(NamedTuple):
@@ -105,6 +108,17 @@ def current_design(study: Study) -> Design:
             for key in {*given, *(f"{arm.explainer}.{name}" for name in _CHECK_KEYS)}:
                 design.say(key)
     return design
+
+
+def placeholder_error(study: Study, design: Design) -> UserError | None:
+    """Points to the first [[placeholder]] that is left in what participants read."""
+    for key, text in design.all_wording().items():
+        if found := _PLACEHOLDER.search(text):
+            message = f"participants would read {found[0]}. Put your own words in its place"
+            if key in design.text:
+                return study.error_at(["session", "text", key], f"{message}, under [session.text].")
+            return UserError(f"{study.file.path}: {key}: {message}.")
+    return None
 
 
 def _hash(content: Any) -> str:

@@ -5,21 +5,20 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from osf.errors import UserError
-from study_app.design import Design, current_design
+from study_app.design import current_design, placeholder_error
 from study_app.export.description import check_plan, describe
 from study_app.export.folder import timestamp
 from study_app.store import phases
 from study_app.store.database import Database, database_url
 from study_app.study import Study
-from study_app.wording import PLACEHOLDER
 
 
 def freeze_study(study: Study, database: str | None = None) -> Path:
     """Open the main phase, and return the document. If it cannot be written, nothing changes."""
     design = current_design(study)
     check_plan(study, design)
-    _refuse_placeholders(study, design)
+    if unfinished := placeholder_error(study, design):
+        raise unfinished
     templates = Environment(
         loader=PackageLoader("study_app"),
         undefined=StrictUndefined,
@@ -53,12 +52,3 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
 def unfreeze_study(study: Study, database: str | None = None) -> None:
     with Database(database_url(study, database)) as opened, opened.write() as connection:
         phases.thaw(connection)
-
-
-def _refuse_placeholders(study: Study, design: Design) -> None:
-    for key, text in design.all_wording().items():
-        if found := PLACEHOLDER.search(text):
-            message = f"participants would read {found[0]}. Put your own words in its place"
-            if key in design.text:
-                raise study.error_at(["session", "text", key], f"{message}, under [session.text].")
-            raise UserError(f"{study.file.path}: {key}: {message}.")

@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from osf.errors import UserError
-from study_app.design import current_design
+from study_app.design import current_design, placeholder_error
 from study_app.export.description import check_plan
 from study_app.store.database import Database, database_url
 from study_app.store.phases import adopt_design, read_state
@@ -29,6 +29,7 @@ _STREAMLIT_SETTINGS = {
     # A collection after each answer costs several times what the answer does.
     "runner.postScriptGC": False,
     "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
     # No cookie identifies anyone here. With these on, a foreign origin makes Streamlit ask a
     # third party for this machine's address.
     "server.enableCORS": False,
@@ -45,6 +46,8 @@ def serve(study: Study, host: str, port: int, database: str | None = None) -> No
     design = current_design(study)
     check_plan(study, design)
     port = _free_port(host, port)
+    if unfinished := placeholder_error(study, design):
+        print(f"Before anyone takes part: {unfinished}", file=sys.stderr)
     _allow_many_connections()
     with Database(database_url(study, database)) as opened:
         with opened.write() as connection:

@@ -39,8 +39,8 @@ class Session(Section):
     )
     language: str = Field(
         "en",
-        pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$",
-        description="The wording's language tag, for screen readers and the direction of text.",
+        pattern=r"^[A-Za-z]{2,3}(-[A-Za-z]{4})?(-[A-Za-z]{2}|-[0-9]{3})?$",
+        description="The wording's language, as `de` or `pt-BR`. It sets the direction of text.",
     )
     recruiter: Recruiter = Field(Recruiter(), description="Where participants come from.")
     quiz: list[QuizQuestion] = Field(

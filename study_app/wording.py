@@ -10,7 +10,6 @@ from osf.errors import suggest
 from stimuli import wording as clip_wording
 
 _BLANK = re.compile(r"\{(\w+)\}")
-PLACEHOLDER = re.compile(r"\[\[.*?\]\]", re.DOTALL)
 
 
 @cache

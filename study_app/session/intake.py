@@ -122,8 +122,8 @@ class Intake:
             return "bad_link"
         if visit.arrival.id and participants.has_withdrawn(self.connection, visit.arrival.id):
             return "repeat"
-        # A server left running with a design that has since been replaced takes nobody new.
-        if state.paused or state.steps_hash != self.design.steps_hash:
+        # A server left running after `freeze` must not show the pilot's consent text or codes.
+        if state.paused or state.design_id != self.design.id:
             return "paused"
         if cap := self.design.session.max_participants:
             cohort = Cohort(state.phase, self.design.steps_hash)
@@ -135,8 +135,12 @@ class Intake:
         self, visit: Visit, person: Participant, given: dict[str, dict[str, Value]]
     ) -> Standing:
         same_steps = person.steps_hash == self.design.steps_hash
+        # Someone from an earlier round must not be handed this round's completion code.
+        if person.phase == "pilot" and person.finished_at:
+            frozen_at = read_state(self.connection).frozen_at
+            if frozen_at and person.finished_at < frozen_at:
+                return Standing("repeat")
         if person.token_hash != visit.token_hash and visit.arrival:
-            # Someone from an earlier round must not be handed this round's completion code.
             same_phase = person.phase == read_state(self.connection).phase
             same_listing = visit.arrival.study in (None, person.recruiter_study)
             if not (same_phase and same_listing and same_steps):

@@ -1,5 +1,6 @@
 """A step of the session, and what counts as an answer to it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -12,6 +13,8 @@ from study_app.questionnaires import QuestionKind
 Value = str | int | float | None
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
+# Half an emoji, as a length limit can leave, is not UTF-8. NUL ends a text for CSV readers.
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class RefusedError(Exception):
@@ -57,7 +60,7 @@ class Ask:
     def read(self, value: Value) -> Value:
         """What to store for a value from the page."""
         if isinstance(value, str):
-            value = value.replace("\0", "").strip() or None
+            value = _UNWRITABLE.sub("\ufffd", value).strip() or None
         match self.kind, value:
             case _, None if self.optional:
                 return None

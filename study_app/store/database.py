@@ -17,6 +17,11 @@ from study_app.study import Study
 DATABASE_VARIABLE = "OSF_STUDY_DATABASE"
 WAIT_SECONDS = 5
 _MIGRATION_LOCK = 0x05F57D
+# A server that loses power in a transaction would otherwise hold up the others for hours.
+_POSTGRES_WRITE = (
+    f"SELECT set_config('lock_timeout', '{WAIT_SECONDS}s', true), "
+    "set_config('idle_in_transaction_session_timeout', '30s', true)"
+)
 
 
 class UnavailableError(UserError):
@@ -52,7 +57,9 @@ class Database:
         self.name = str(url.database) if self._sqlite else url.render_as_string()
         self._engine = create_engine(
             url,
-            connect_args={"timeout" if self._sqlite else "connect_timeout": WAIT_SECONDS},
+            connect_args={"timeout": WAIT_SECONDS}
+            if self._sqlite
+            else {"connect_timeout": WAIT_SECONDS, "tcp_user_timeout": 2000 * WAIT_SECONDS},
             pool_pre_ping=not self._sqlite,
             pool_size=10,
             pool_timeout=WAIT_SECONDS,
@@ -76,8 +83,8 @@ class Database:
         if not self._writers.acquire(timeout=WAIT_SECONDS):
             raise UnavailableError(f"The database {self.name} is too busy. Try again.")
         try:
-            start = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
-            with self._transaction("BEGIN IMMEDIATE" if self._sqlite else start) as connection:
+            start = "BEGIN IMMEDIATE" if self._sqlite else _POSTGRES_WRITE
+            with self._transaction(start) as connection:
                 yield connection
         finally:
             self._writers.release()

@@ -66,7 +66,7 @@ def _end_page(design: Design, standing: Standing, end: str) -> Page:
         "end": {
             "code": code,
             "link": url and {"url": url, "text": design.say(f"exit.{recruiter.kind}")},
-            "forget": end not in ("changed", "paused", "full"),
+            "forget": end in ("declined", "withdrawn"),
         },
     }
 

@@ -1,6 +1,7 @@
 """All that is served beside Streamlit's own socket, apart from the monitor."""
 
 import hmac
+import re
 from pathlib import Path
 from typing import Any
 
@@ -52,19 +53,23 @@ def has_key(request: Request, key: str) -> bool:
     return hmac.compare_digest(request.path_params["key"].encode(), key.encode())
 
 
+def _streamlit_script() -> str:
+    """The address of Streamlit's client, whose name changes with each release."""
+    page = Path(get_static_dir(), "index.html").read_text(encoding="utf-8")
+    [address] = re.findall(r'<script type="module"[^>]* src="([^"]+)"', page)
+    return str(address)
+
+
 def participant_routes(site: Site, folder: Path) -> list[Route]:
     """Every link in what they serve is relative, so a proxy may put it under any prefix."""
     design = site.design
-    # Streamlit's page, with ours added: it carries our messages and shows nothing itself.
-    head = _TEMPLATES.get_template("participant_head.html").render(
-        title=design.say("page.title"),
+    page = _TEMPLATES.get_template("participant.html").render(
+        design=design,
         settings={
-            "language": design.session.language,
-            "text": {k: text for k, text in design.text.items() if k.startswith(_BROWSER_TEXT)},
+            "text": {k: text for k, text in design.text.items() if k.startswith(_BROWSER_TEXT)}
         },
+        streamlit_script=_streamlit_script(),
     )
-    streamlit_page = Path(get_static_dir(), "index.html").read_text(encoding="utf-8")
-    page = streamlit_page.replace("<title>Streamlit</title>", head)
     player_files = {path.name: path for path in PLAYER.iterdir() if path.suffix in _MEDIA_TYPES}
     clip_ids = design.manifest.clip_ids()
     # `generate` moves a bundle that pilots saw aside, and their sessions may still be running.

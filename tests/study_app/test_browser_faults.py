@@ -54,6 +54,8 @@ def test_a_reload_resumes_on_every_kind_of_page(server, tab):
         tab.answer()
         answered.append(step)
     assert stored_steps(server)[-1] == answered
+    code = tab.page.locator(".code").inner_text()
+    expect(type(tab)(tab.page.context).open(server.url).page.locator(".code")).to_have_text(code)
 
 
 def test_a_second_tab_shares_the_session_and_cannot_answer_twice(server, tab):

@@ -12,7 +12,7 @@ from tests.study_app.servers import Server
 from tests.study_app.studies import CLIP_SECONDS, PROLIFIC, write_study
 from tests.study_app.tabs import FAST_CLIPS, stored_steps
 
-MARKUP = "<img src=x onerror=alert(1)> **bold**</script>"
+MARKUP = "<img src=x onerror=alert(1)>  **bold**</script>"
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -94,8 +95,8 @@ def test_any_text_is_stored_as_typed(start):
     person = Person(start()).go_to("choice/1")
     assert person.answer(values=[0, 0, "x" * 2001])["notice"] == "page.refused"
     typed = "'); DROP TABLE answers; --\n<b>🙂 ü %s"
-    person.answer(values=[0, 0, typed])
-    assert person.stored["choice/1"].given["why"] == typed
+    person.answer(values=[0, 0, f"{typed}\0\ud83d"])
+    assert person.stored["choice/1"].given["why"] == f"{typed}\ufffd\ufffd"
 
 
 def test_a_crowd_is_balanced_and_stops_at_the_cap(start):
@@ -203,18 +204,28 @@ def test_migrations_give_the_schema_and_a_newer_one_is_refused(tmp_path, url):
         Database(address)
 
 
-def test_dropped_database_connections_go_unnoticed(tmp_path, postgres_url):
-    with serving(write_study(tmp_path), postgres_url) as site:
-        person = Person(site).join()
-        with (
-            Database(database_url(write_study(tmp_path), postgres_url)) as other,
-            other.write() as admin,
-        ):
-            admin.exec_driver_sql(
-                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
-                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+def test_an_answer_waits_while_postgresql_is_away(tmp_path, postgres_url):
+    server, _, name = postgres_url.rpartition("/")
+    with (
+        serving(write_study(tmp_path), postgres_url) as site,
+        psycopg.connect(f"{server}/postgres", autocommit=True) as admin,
+    ):
+
+        def drop_connections():
+            query = (
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s"
             )
+            admin.execute(query, [name])
+
+        person = Person(site).join()
+        drop_connections()
         assert person.answer()["page"]["step"] == "teaching/1"
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        drop_connections()
+        assert person.answer() == {"id": None, "retry": True}
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+        assert "teaching/1" not in person.stored
+        assert person.answer()["page"]["step"] == "teaching/2"
 
 
 def test_an_answer_takes_as_many_database_steps_with_many_participants_as_with_few(tmp_path):

@@ -55,11 +55,9 @@ def test_pilots_stay_apart_and_stay_exportable_after_a_redesign(tmp_path, url):
         pilot_id = pilot.row.id
     assert seen_bundles(study, url) == {"pilot": first, "main": digest(tmp_path)}
     with serving(study, url) as site:
-        assert Person(site, "?PROLIFIC_PID=pilot").page["end"] == {
-            "code": None,
-            "link": None,
-            "forget": True,
-        }
+        for token in (None, pilot.token):
+            again = Person(site, pilot.query, token)
+            assert (again.step, again.page["end"]["code"]) == ("end/repeat", None)
         assert Person(site, halfway.query, halfway.token).step == "end/changed"
         main_id = Person(site, "?PROLIFIC_PID=new").finish().row.id
     main = export_study(study, url)
@@ -77,6 +75,15 @@ def test_a_pilot_cannot_come_back_for_the_main_phase_or_another_listing(tmp_path
         freeze_study(study)
         assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=one").step == "end/repeat"
         assert Person(site, "?PROLIFIC_PID=b").join().row.phase == "main"
+
+
+def test_a_server_left_running_never_shows_the_main_phase_the_pilots_wording(tmp_path):
+    with serving(write_study(tmp_path, PROLIFIC)) as site:
+        pilot = Person(site, "?PROLIFIC_PID=a").join()
+        freeze_study(rewrite(tmp_path, READY))
+        assert Person(site, "?PROLIFIC_PID=b").step == "end/paused"
+        pilot.finish().send("open")
+        assert (pilot.page["end"]["code"], pilot.row.phase) == ("DONE1", "pilot")
 
 
 def test_in_the_main_phase_steps_are_fixed_and_other_changes_are_recorded(tmp_path, url):

@@ -98,6 +98,11 @@ def test_serving_loads_neither_torch_nor_the_emulator(server):
     assert [name for name in ("/torch/", "/ale_py/", "/cv2/", "/av/") if name in mapped] == []
 
 
+def test_serving_warns_of_a_placeholder(server):
+    assert "Before anyone takes part" in server.output
+    assert "participants would read [[your name" in server.output
+
+
 def test_a_port_in_use_is_one_message(server):
     command = [*COMMAND, "serve", str(server.folder), "--port", str(server.port)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)

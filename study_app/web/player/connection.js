@@ -1,6 +1,7 @@
 // Requests to the server. Streamlit drops what is sent while its socket is down, so each request
 // is sent again until its reply comes. The server stores a repeated answer once.
 
+const CONNECT_WAIT_MS = 15_000;
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 8000;
 // By its link, so that two people with different recruiter ids can share a browser.
@@ -43,7 +44,10 @@ export function request(message, onDelay) {
 
   function send() {
     clearTimeout(timer);
-    if (!window.studyBridge) return;
+    if (!window.studyBridge) {
+      timer = setTimeout(onDelay, CONNECT_WAIT_MS);
+      return;
+    }
     window.studyBridge.send({ ...message, id, token, query: location.search, sent: ++sent });
     timer = setTimeout(() => {
       onDelay();

@@ -1,6 +1,6 @@
 // Building the page. Strings only ever become text nodes, so no wording can turn into markup.
 
-export const settings = JSON.parse(document.getElementById("settings").textContent);
+const settings = JSON.parse(document.getElementById("settings").textContent);
 
 export function say(key, values = {}) {
   return settings.text[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);

@@ -55,7 +55,7 @@ function number(question) {
 
 function text(question) {
   const input = element("textarea", { maxLength: question.max, rows: 2 });
-  return typed(question, input, () => (input.value.toWellFormed?.() ?? input.value).trim() || null);
+  return typed(question, input, () => input.value.trim() || null);
 }
 
 const FIELDS = { choice: options, likert: options, number, text };

@@ -1,7 +1,7 @@
 // The participant's page. It draws what the server says, and moves on only once an answer is stored.
 
 import { rememberSession, request } from "./connection.js";
-import { button, element, paragraphs, say, settings } from "./elements.js";
+import { button, element, paragraphs, say } from "./elements.js";
 import { stepPage } from "./step.js";
 import { withdrawalDialog } from "./withdraw.js";
 
@@ -27,7 +27,7 @@ let busy = false;
 async function send(message) {
   if (busy) return say("page.not_saved");
   busy = main.inert = withdraw.disabled = true;
-  const waiting = message.action === "open" ? "page.loading" : "page.not_saved";
+  const waiting = message.action === "open" ? "page.no_reply" : "page.not_saved";
   const reply = await request(message, () => (notice.textContent = say(waiting)));
   busy = main.inert = withdraw.disabled = false;
   if (reply.page) show(reply.page);
@@ -87,12 +87,12 @@ root.addEventListener("keydown", (event) => {
   }
 });
 // Streamlit names the tab after itself whenever a script runs.
+const tabName = document.querySelector("title");
 new MutationObserver(() => {
-  if (document.title !== say("page.title").trim()) document.title = say("page.title");
-}).observe(document.querySelector("title"), { childList: true });
+  if (tabName.textContent !== say("page.title")) tabName.textContent = say("page.title");
+}).observe(tabName, { childList: true });
 
-const locale = new Intl.Locale(settings.language);
-document.documentElement.lang = settings.language;
+const locale = new Intl.Locale(document.documentElement.lang);
 root.dir = (locale.getTextInfo?.() ?? locale.textInfo)?.direction ?? "auto";
 document.body.prepend(root);
 send({ action: "open" });

@@ -10,8 +10,8 @@ const DEAD_TIME_MS = 400;
 
 /** `signal` aborts when the page is left. `onAnswer` gets what to send to the server. */
 export function stepPage(page, signal, onAnswer) {
-  const shownAt = performance.now();
-  let openAt = shownAt;
+  let openAt = performance.now();
+  let isEarly = true;
   let answeredAt = null;
   let tabSwitches = 0;
 
@@ -23,7 +23,6 @@ export function stepPage(page, signal, onAnswer) {
   const leave = page.device && questions[0].inputs[page.device.leave];
 
   const hold = page.hold && holdBar(page.hold);
-  const isEarly = () => performance.now() - shownAt < DEAD_TIME_MS;
 
   function obstacle() {
     if (page.device && innerWidth < page.device.min_width) return say("device.too_small");
@@ -35,7 +34,8 @@ export function stepPage(page, signal, onAnswer) {
     for (const input of questions.flatMap((question) => question.inputs)) {
       input.disabled = input !== leave && Boolean(obstacle());
     }
-    next.disabled = isEarly() || (Boolean(obstacle()) && !leave?.checked);
+    form.classList.toggle("early", isEarly);
+    next.disabled = isEarly || (Boolean(obstacle()) && !leave?.checked);
   }
 
   function onWatched() {
@@ -78,7 +78,10 @@ export function stepPage(page, signal, onAnswer) {
   }
   document.addEventListener("visibilitychange", () => (tabSwitches += document.hidden), { signal });
   window.addEventListener("resize", refresh, { signal });
-  setTimeout(refresh, DEAD_TIME_MS + 20);
+  setTimeout(() => {
+    isEarly = false;
+    refresh();
+  }, DEAD_TIME_MS);
 
   const isReview = Boolean(page.clips[0]?.tab);
   if (player) showClip(page.clips[0], page.must_watch);
@@ -97,7 +100,6 @@ export function stepPage(page, signal, onAnswer) {
     element("div.actions", {}, next, hint),
     player && page.help && helpBox(page.help),
   );
-  form.addEventListener("click", (event) => isEarly() && event.preventDefault(), true);
   refresh();
   const stage = player && element("div.stage", {}, player.element, isReview && caption);
   return element(player ? "div.with-clip" : "div.text-only", {}, stage, form);
