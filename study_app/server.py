@@ -48,7 +48,7 @@ def serve(study: Study, host: str, port: int, database: str | None = None) -> No
     port = _free_port(host, port)
     if unfinished := placeholder_error(study, design):
         print(f"Before anyone takes part: {unfinished}", file=sys.stderr)
-    _allow_many_connections()
+    allow_many_connections()
     with Database(database_url(study, database)) as opened:
         with opened.write() as connection:
             adopt_design(connection, design)
@@ -99,7 +99,7 @@ def _free_port(host: str, port: int) -> int:
         ) from error
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     """A session holds four file descriptors, so the usual limit of 1024 stops at 250 people."""
     if sys.platform != "win32":
         import resource

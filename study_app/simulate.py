@@ -33,7 +33,7 @@ _SECONDS_BETWEEN_ARRIVALS = 600
 class Population:
     effects: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """By condition and outcome: a change in accuracy as a share, or in a rating in points."""
-    spread: float = 0.5
+    spread: float = 0.6
     """The standard deviation of ability between people."""
     dropout: float = 0.05
     inattentive: float = 0.05

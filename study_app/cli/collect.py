@@ -81,7 +81,7 @@ def simulate(
     ] = None,
     spread: Annotated[
         float, typer.Option(min=0, max=3, help="Individual differences: ability's SD in logits.")
-    ] = 0.5,
+    ] = 0.6,
     dropout: Annotated[float, typer.Option(min=0, max=1, help="The share who leave.")] = 0.05,
     inattentive: Annotated[
         float, typer.Option(min=0, max=1, help="The share who answer fast and at random.")

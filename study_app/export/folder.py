@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 
 from analysis import schema
 from osf.errors import UserError
-from study_app.design import Design
+from study_app.design import Design, current_design
 from study_app.export.description import describe
 from study_app.export.rows import Rows
 from study_app.store import participants, phases
@@ -51,6 +51,12 @@ def export_study(
     with reading(study, database) as connection:
         cohort = choose_cohort(connection, "simulated" if simulated else phase, design)
         write_export(connection, study, cohort, folder)
+        if simulated and not _is_current(study, cohort):
+            print(
+                "The study has changed since its participants were simulated. For its present "
+                f"design, run `osf-study simulate {study.folder}` again.",
+                file=sys.stderr,
+            )
         for other, size in phases.cohorts(connection).items():
             if other != cohort and other.phase in ("pilot", "main") and not simulated:
                 print(
@@ -61,14 +67,24 @@ def export_study(
     return folder
 
 
+def _is_current(study: Study, cohort: Cohort) -> bool:
+    try:
+        return current_design(study).steps_hash == cohort.steps_hash
+    except UserError:
+        return False
+
+
 @contextmanager
 def reading(study: Study, database: str | None) -> Iterator[Connection]:
     url = database_url(study, database)
     if is_missing(url):
-        raise UserError(
-            f"There are no answers yet: {url.database} does not exist. Run `osf-study serve "
-            f"{study.folder}`, or try the analysis with `osf-study simulate {study.folder}`."
+        advice = (
+            f"To analyse the export that is there, run `osf-study analyse {export}`."
+            if ((export := study.folder / "export") / schema.DESIGN_FILE).is_file()
+            else f"Run `osf-study serve {study.folder}`, or try the analysis with "
+            f"`osf-study simulate {study.folder}`."
         )
+        raise UserError(f"There are no answers yet: {url.database} does not exist. {advice}")
     with Database(url) as opened, opened.read() as connection:
         yield connection
 

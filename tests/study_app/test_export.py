@@ -113,3 +113,6 @@ def test_with_nothing_to_export_the_way_forward_is_named(tmp_path):
         export_study(study, simulated=True)
     with pytest.raises(UserError, match="main phase"):
         export_study(study, phase="main")
+    (tmp_path / "responses.db").unlink()
+    with pytest.raises(UserError, match=r"osf-study analyse \S+export"):
+        export_study(study)

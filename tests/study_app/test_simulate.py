@@ -5,7 +5,7 @@ from osf.errors import UserError
 from study_app.export import export_study
 from study_app.simulate import Population, read_effects, simulate
 from tests.study_app.people import Person, serving
-from tests.study_app.studies import read_design, read_table, write_study
+from tests.study_app.studies import read_design, read_table, rewrite, write_study
 
 
 def simulated(study, count, seed=0, **population):
@@ -30,6 +30,13 @@ def test_only_what_is_planted_differs_between_conditions(tmp_path):
     )
     assert difference(rows[rows.item == "usefulness.hard"], "value") == pytest.approx(1, abs=0.5)
     assert difference(rows[rows.item == "usefulness.unsure"], "value") == pytest.approx(0, abs=0.5)
+
+
+def test_an_export_says_when_the_simulated_took_an_earlier_design(tmp_path, capsys):
+    simulated(write_study(tmp_path), 1)
+    assert capsys.readouterr().err == ""
+    export_study(rewrite(tmp_path, "[session]\nconfidence = false"), simulated=True)
+    assert "simulate" in capsys.readouterr().err
 
 
 def test_drop_outs_time_out_and_the_inattentive_fail_checks(tmp_path):
