@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.comparisons import Contrast, testable
 from analysis.schema import Design
+from analysis.scores import TIE_DECIMALS
 from analysis.stats.basics import Floats, Interval, NotComputableError, holm
 from analysis.stats.counts import binomial
 from analysis.stats.means import TTest, one_sample, welch
@@ -85,9 +86,19 @@ def guessing_baselines(design: Design, block: str) -> dict[str, float]:
     return {"chance": chance} | design.baselines.get(block, {})
 
 
+def distinct_baselines(baselines: Mapping[str, float]) -> dict[str, float]:
+    """Strategies that score alike are one hypothesis, so they share a name and a test."""
+    alike: dict[float, list[str]] = {}
+    for name, score in baselines.items():
+        alike.setdefault(round(score, TIE_DECIMALS), []).append(name)
+    return {", ".join(names): baselines[names[0]] for names in alike.values()}
+
+
 def against_guessing(samples: Mapping[str, Floats], baselines: Mapping[str, float]) -> list[Check]:
+    distinct = distinct_baselines(baselines)
+
     def run(condition: str, strategy: str) -> Check:
-        (scores,), baseline = testable(samples, [condition]), baselines[strategy]
+        (scores,), baseline = testable(samples, [condition]), distinct[strategy]
         lead = float(scores.mean() - baseline)
         # A single trial gives scores of 0 or 1, on which a t test finds too much.
         if np.isin(scores, (0, 1)).all():
@@ -96,7 +107,7 @@ def against_guessing(samples: Mapping[str, Floats], baselines: Mapping[str, floa
         test = one_sample(scores, baseline)
         return Check(condition, strategy, lead, test.interval(), test.t, test.df, test.p)
 
-    return _family([(name, strategy) for name in samples for strategy in baselines], run)
+    return _family([(name, strategy) for name in samples for strategy in distinct], run)
 
 
 def equivalence(

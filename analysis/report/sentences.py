@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from analysis.checks import Check
+from analysis.checks import Check, distinct_baselines
 from analysis.comparisons import Comparison, Group, Pair
 from analysis.exclusions import Attrition
 from analysis.report import formats
@@ -137,7 +137,7 @@ def _bootstrap_sentence(result: OutcomeResult) -> str:
 
 
 def _guessing_sentence(result: OutcomeResult) -> str:
-    strategy = max(result.baselines, key=result.baselines.__getitem__)
+    strategy, score = max(distinct_baselines(result.baselines).items(), key=lambda each: each[1])
     alpha = result.planned.alpha
 
     def finding(check: Check) -> str:
@@ -146,14 +146,13 @@ def _guessing_sentence(result: OutcomeResult) -> str:
         verdict = "not significantly different"
         if check.p_adjusted < alpha:
             verdict = "higher" if check.estimate > 0 else "lower"
-        test = f"t({check.df:.0f}) = {decimal(check.t or 0)}, " if check.df else "binomial "
-        return f"{verdict} in “{check.a}”, {test}{p_equals(check.p_adjusted, alpha)}"
+        test = f"t({check.df:.0f}) = {decimal(check.t or 0)}, " if check.df else "binomial test, "
+        return f"{verdict} in “{check.a}”, {test}Holm-adjusted {p_equals(check.p_adjusted, alpha)}"
 
     findings = (finding(check) for check in result.against_guessing if check.b == strategy)
     return (
-        f"Compared with the best way of guessing ({formats.words(strategy)}, "
-        f"{formats.percent(result.baselines[strategy])}), accuracy was {'; '.join(findings)} "
-        "(Holm-adjusted)."
+        f"Compared with the highest guessing baseline, {formats.percent(score)} "
+        f"({formats.words(strategy)}), accuracy was {'; '.join(findings)}."
     )
 
 
@@ -201,17 +200,32 @@ def summary(results: Results) -> Iterator[str]:
     primary = results.outcomes[0]
     if not results.flow.analysed:
         yield (
-            "Nothing could be computed, as there is nobody to analyse yet: "
-            f"{results.flow.arrived} arrived, and none is left after the plan's exclusions."
+            "Nothing could be computed, as there is nobody to analyse yet. Participants who "
+            f"arrived: {results.flow.arrived}; left after the plan's exclusions: 0."
         )
         return
     planned = primary.planned
     if not planned.pairs:
         yield "The study has one condition, so there is nothing to compare it with."
+    if len(planned.pairs) > 1:
+        yield _headline(primary)
     for pair, tost in zip_longest(planned.pairs, primary.equivalence):
         yield _plain(primary, pair) + _plain_equivalence(results, tost)
     if any(pair.p is not None and not pair.significant for pair in planned.pairs):
         yield "A result that is not significant does not by itself show that conditions are alike."
+
+
+def _headline(result: OutcomeResult) -> str:
+    style, planned = formats.score_format(result.outcome), result.planned
+    means = ", ".join(
+        f"{'unknown' if group.mean is None else style(group.mean)} in “{group.name}”"
+        for group in planned.groups
+    )
+    found = sum(pair.significant for pair in planned.pairs)
+    return (
+        f"Mean {result.outcome.label.lower()} was {means}. Of the {len(planned.pairs)} planned "
+        f"contrasts, {found} {'was' if found == 1 else 'were'} significant."
+    )
 
 
 def _plain(result: OutcomeResult, pair: Pair) -> str:
@@ -270,7 +284,7 @@ def notices(results: Results) -> Iterator[str]:
             f"Still taking part: {counted(active, 'participant')}. Stopping recruitment because "
             "of an interim result makes false positives likelier than α."
         )
-    if small := [group.name for group in primary.planned.groups if group.n < SMALL_ARM]:
+    if small := [f"“{group.name}”" for group in primary.planned.groups if 0 < group.n < SMALL_ARM]:
         yield (
             f"Fewer than {SMALL_ARM} participants were analysed in {', '.join(small)}, so "
             "intervals and all but exact p-values are rough."

@@ -22,7 +22,7 @@ from osf.errors import UserError
 
 ITEMS_A_FIGURE = 10
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|[UHgnprt])(?= (=|&lt;|&gt;) |\(\d)")
-_UNBROKEN = re.compile(r"<i>\w+</i>\S* (=|&lt;|&gt;) \S+|CI \[[^\]<]*\]")
+_UNBROKEN = re.compile(r"<i>\w+</i>\S* (=|&lt;|&gt;) \S+|[\d.]+% CI \[[^\]<]*\]")
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def log_odds(trials: pd.DataFrame) -> TTest:
     correct = trials["correct"].to_numpy(float)
     if correct.mean() in (0, 1):
         raise NotComputableError(
-            "the model does not converge, as one condition's answers are all right or all wrong"
+            "the model does not converge when a condition's answers are all right or all wrong"
         )
     people = pd.factorize(trials["participant"])[0]
     model = GEE(correct, np.ones((len(correct), 1)), groups=people, family=Binomial())

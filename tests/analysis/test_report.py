@@ -43,6 +43,7 @@ def test_a_whole_report(report):
     page, text = (folder / "index.html").read_text("utf-8"), prose(folder)
 
     assert text.index("Simulated participants") < text.index("Summary")
+    assert re.search(r"Summary Mean prediction accuracy was .* Of the 3 planned contrasts", text)
     assert "observes the console's memory (RAM)" in text
     assert all(word in text for word in ("Kruskal-Wallis H(2)", "Hedges' g", "TOST", "Cronbach"))
     assert not re.search(r'(src|href)="(?!data:|#)', page)
@@ -65,7 +66,7 @@ def test_a_whole_report(report):
     means = scores[scores["excluded"].isna()].groupby("condition")["prediction_accuracy"].mean()
     assert means["osf"] == pytest.approx(results["outcomes"][0]["planned"]["groups"][1]["mean"])
     sentences = (folder / "results.txt").read_text("utf-8")
-    for part in ("Without exclusions: for", "OR = ", "(repeat last, 50.0%), accuracy was"):
+    for part in ("Without exclusions: for", "OR = ", "50.0% (repeat last), accuracy was"):
         assert part in sentences
 
 

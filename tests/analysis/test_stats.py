@@ -94,6 +94,11 @@ def test_guessing_is_tested_exactly_where_each_score_is_one_trial():
     assert (means.t, means.p) == approx((7.179926974, 1.798236117e-05))  # t.test(a, mu = 1/3)
 
 
+def test_strategies_that_score_alike_are_one_hypothesis():
+    (check,) = against_guessing({"a": A}, {"chance": 0.5, "majority": 0.5})
+    assert (check.b, check.p_adjusted) == ("chance, majority", check.p)
+
+
 def test_hedges_g():
     # effectsize::hedges_g(a, b)
     assert hedges_g(A, B) == (approx(1.1084793909), approx((0.2203045, 1.9732090), abs=1e-5))
