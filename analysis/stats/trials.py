@@ -92,8 +92,12 @@ def _test_of(estimate: float, parts: Sequence[tuple[float, float]]) -> TTest:
 
 
 def _weights(count: int, rng: np.random.Generator) -> Floats:
-    # Drawing one fewer than there are makes the variance unbiased.
-    return rng.multinomial(count - 1, np.full(count, 1 / count), DRAWS_AT_ONCE).astype(float)
+    """How often each was drawn. Drawing one fewer than there are makes the variance unbiased."""
+    # Counting is several times as fast as rng.multinomial over thousands of participants.
+    drawn = rng.integers(count, size=(DRAWS_AT_ONCE, count - 1))
+    drawn += count * np.arange(DRAWS_AT_ONCE)[:, None]
+    counts = np.bincount(drawn.ravel(), minlength=DRAWS_AT_ONCE * count)
+    return counts.reshape(DRAWS_AT_ONCE, count).astype(float)
 
 
 class _Grid:
