@@ -213,6 +213,18 @@ def _study_design(path: Path) -> tuple["Plan", list[str], int | None]:
         "choice_accuracy": sum(not choice.preference for choice in stimuli.choices),
     }
     conditions = [condition.name for condition in stimuli.conditions]
+    study.analysis.check(
+        conditions=conditions,
+        scales=[
+            question.scale or page.name
+            for page in study.session.questionnaires
+            for question in page.questions
+            if question.kind == "likert"
+        ],
+        tolerance=trials["tolerance_accuracy"] > 0,
+        choice=trials["choice_accuracy"] > 0,
+        confidence=study.session.confidence,
+    )
     return study.analysis, conditions, trials.get(study.analysis.primary)
 
 

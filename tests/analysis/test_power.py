@@ -69,6 +69,19 @@ def test_a_study_gives_its_trials_and_test_before_it_has_a_bundle(tmp_path):
     assert "a difference of 0.15" in text
 
 
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ('contrasts = [["osff", "none"]]', "no condition 'osff'"),
+        ('primary = "usefullness"', "Did you mean 'usefulness'"),
+    ],
+)
+def test_a_plan_with_a_slip_is_not_sized(tmp_path, setting, message):
+    (tmp_path / "study.toml").write_text(STUDY + setting)
+    with pytest.raises(UserError, match=message):
+        run("power", tmp_path, "--effect", 0.4)
+
+
 def test_people_who_differ_more_cost_power():
     def at(spread):
         stated = Stated(difference=0.1, spread=spread)
