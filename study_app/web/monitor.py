@@ -123,7 +123,11 @@ def monitor_routes(site: Site, study: Study) -> list[Route]:
 
         return Route(f"/monitor/{{key}}/{name}", endpoint, methods=[method])
 
+    def add_slash(request: Request) -> Response:
+        return RedirectResponse(f"{site.secret}/") if has_key(request, site.secret) else not_found()
+
     return [
+        Route("/monitor/{key}", add_slash),
         guarded("", "GET", overview),
         guarded("pause", "POST", lambda _: set_paused(True)),
         guarded("resume", "POST", lambda _: set_paused(False)),

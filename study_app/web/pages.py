@@ -12,6 +12,7 @@ from study_app.session.visit import Visit
 Page = dict[str, Any]
 
 _UNFINISHED = ("declined", "failed_comprehension", "incompatible_device", "full", "repeat")
+_WITHDRAWAL_NOTES = {"consent": "consent.code", "end/completed": "completed.withdrawal"}
 
 
 def page_for(design: Design, visit: Visit, standing: Standing) -> Page:
@@ -21,8 +22,8 @@ def page_for(design: Design, visit: Visit, standing: Standing) -> Page:
     is_owner = person.token_hash == visit.token_hash if person else isinstance(at, Position)
     if is_owner and at not in ("withdrawn", "declined"):
         page["withdrawal_code"] = visit.withdrawal_code
-        if page["step"] in ("consent", "end/completed"):
-            page["note"] = design.say("consent.code", code=visit.withdrawal_code)
+        if note := _WITHDRAWAL_NOTES.get(page["step"]):
+            page["note"] = design.say(note, code=visit.withdrawal_code)
     return page | {"preview": visit.preview is not None}
 
 
@@ -37,6 +38,7 @@ def _step_page(design: Design, at: Position) -> Page:
         "must_watch": step.must_watch,
         "questions": [_question(ask) for ask in step.asks],
         "help": step.help,
+        "rules": design.game.rules if step.clips and step.item else "",
         "preload": [_url(each.clip) for each in at.build_next().clips[:1]] if at.build_next else [],
     }
     if step.block == "device":

@@ -28,6 +28,7 @@ _BROWSER_TEXT = (
     "preview.",
     "exit.code",
     "teaching.help",
+    "instructions.reminder",
     "device.",
 )
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}

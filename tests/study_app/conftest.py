@@ -1,22 +1,14 @@
 import os
-import secrets
 import shutil
 from pathlib import Path
 
-import psycopg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from study_app.store.database import DATABASE_VARIABLE
 from tests.study_app.servers import PATIENCE_SECONDS
 from tests.study_app.tabs import Tab
-
-
-def needed(found, how_to_get):
-    """On a developer's machine a missing tool skips its tests. In CI it fails them."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {how_to_get}")
-    return found
+from tests.study_app.tools import needed, new_database
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -28,15 +20,8 @@ def _never_a_real_database():
 
 @pytest.fixture
 def postgres_url():
-    """A new, empty database."""
-    server = needed(
-        os.environ.get("OSF_STUDY_TEST_POSTGRES"), "OSF_STUDY_TEST_POSTGRES=$(.ci/postgres start)"
-    )
-    name = f"test_{secrets.token_hex(6)}"
-    with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        yield f"{server.rpartition('/')[0]}/{name}"
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with new_database() as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -60,8 +45,8 @@ def new_tab(browser):
     """Each call is a new person's browser, by default in a 1366x768 laptop's window."""
     tabs = []
 
-    def new(width=1366, height=641):
-        context = browser.new_context(viewport={"width": width, "height": height})
+    def new(width=1366, height=641, **options):
+        context = browser.new_context(viewport={"width": width, "height": height}, **options)
         context.set_default_timeout(1000 * PATIENCE_SECONDS)
         tabs.append(Tab(context))
         return tabs[-1]

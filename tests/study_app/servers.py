@@ -6,7 +6,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from urllib.request import urlopen
 
 PATIENCE_SECONDS = 30
@@ -77,3 +78,12 @@ class Server:
     def _is_healthy(self):
         with suppress(OSError), urlopen(f"{self.url}healthz") as response:
             return response.read() == b"ok"
+
+
+@contextmanager
+def two_replicas(folder, database):
+    """They start at once, so that both find the database empty."""
+    with ThreadPoolExecutor(2) as pool:
+        starting = [pool.submit(Server, folder, database) for _ in range(2)]
+    with starting[0].result() as one, starting[1].result() as two:
+        yield one, two

@@ -4,7 +4,6 @@ import asyncio
 import signal
 import subprocess
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,7 +16,7 @@ from study_app.export import export_study
 from study_app.store import participants
 from study_app.store.database import Database, database_url
 from tests.study_app.people import answer_to
-from tests.study_app.servers import COMMAND, PATIENCE_SECONDS, Server
+from tests.study_app.servers import COMMAND, PATIENCE_SECONDS, Server, two_replicas
 from tests.study_app.sockets import connected
 from tests.study_app.studies import read_table, write_study
 
@@ -112,9 +111,7 @@ def test_a_port_in_use_is_one_message(server):
 
 def test_two_servers_on_one_postgresql_lose_nothing_and_stay_balanced(tmp_path, postgres_url):
     study = write_study(tmp_path)
-    with ThreadPoolExecutor(2) as pool:
-        starting = [pool.submit(Server, tmp_path, postgres_url) for _ in range(2)]
-    with starting[0].result() as one, starting[1].result() as two:
+    with two_replicas(tmp_path, postgres_url) as (one, two):
 
         async def crowd():
             return await asyncio.gather(*(take_part([one.url, two.url]) for _ in range(8)))

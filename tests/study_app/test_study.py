@@ -1,3 +1,4 @@
+import re
 import tomllib
 from pathlib import Path
 
@@ -114,6 +115,13 @@ def test_a_plug_in_explainer_has_text_of_its_own(tmp_path):
 def test_the_wording_command_prints_a_table_that_a_study_accepts(tmp_path):
     printed = CliRunner().invoke(app, ["wording"]).stdout
     assert rewrite(tmp_path, f"[session.text]\n{printed}").session.text == default_text()
+
+
+def test_the_examples_in_the_docs_are_valid(tmp_path):
+    page = Path(__file__).parents[2] / "docs/sessions.md"
+    examples = re.findall(r"```toml\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    assert examples
+    assert all(rewrite(tmp_path, example).session != Session() for example in examples)
 
 
 def test_the_template_has_the_default_steps():

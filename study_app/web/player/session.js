@@ -2,7 +2,7 @@
 
 import { rememberSession, request } from "./connection.js";
 import { button, element, paragraphs, say } from "./elements.js";
-import { stepPage } from "./step.js";
+import { stepPage, unfoldHelp } from "./step.js";
 import { withdrawalDialog } from "./withdraw.js";
 
 const progress = element("progress", { max: 1, value: 0, "aria-label": say("page.progress") });
@@ -30,9 +30,9 @@ async function send(message) {
   const waiting = message.action === "open" ? "page.no_reply" : "page.not_saved";
   const reply = await request(message, () => (notice.textContent = say(waiting)));
   busy = main.inert = withdraw.disabled = false;
-  if (reply.page) show(reply.page);
   const text = reply.notice ? say(reply.notice) : "";
   notice.textContent = message.action === "withdraw" ? "" : text;
+  if (reply.page) show(reply.page);
   return reply.page ? null : text;
 }
 
@@ -50,6 +50,7 @@ function show(newPage) {
     : stepPage(page, leaving.signal, (answer) => send({ action: "answer", answer }));
   (content.querySelector("form") ?? content).prepend(title);
   main.replaceChildren(content);
+  unfoldHelp(content);
   main.dataset.step = page.step;
   title.focus({ preventScroll: true });
   window.scrollTo(0, 0);
