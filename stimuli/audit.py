@@ -143,6 +143,8 @@ def _exposure(sets: Sequence[StimulusSet], conditions: Sequence[str]) -> list[Fi
             "panels": fmean(len(item.clip.panels) for item in items),
         }
         findings.append(Finding(check=f"exposure: {name}", figures=figures))
+    if len({(each.figures["clips"], each.figures["seconds"]) for each in findings}) > 1:
+        raise SettingError(("conditions",), "The arms differ in the number or length of clips.")
     return findings
 
 

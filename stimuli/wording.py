@@ -69,5 +69,5 @@ class Wording:
 
     def _written(self, value: str | int | float) -> str:
         if isinstance(value, float):
-            return f"{value:g}".replace(".", self._template("clip.decimal_mark"))
+            return str(value).replace(".", self._template("clip.decimal_mark"))
         return str(value)
