@@ -12,6 +12,8 @@ from study_app.store import phases
 from study_app.store.database import Database, database_url
 from study_app.study import Study
 
+DOCUMENT = "preregistration.md"
+
 
 def freeze_study(study: Study, database: str | None = None) -> Path:
     """Open the main phase, and return the document. If it cannot be written, nothing changes."""
@@ -25,7 +27,7 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    path = study.folder / "preregistration.md"
+    path = study.folder / DOCUMENT
     with Database(database_url(study, database)) as opened, opened.write() as connection:
         state = phases.freeze(connection, design)
         sizes = phases.cohorts(connection)

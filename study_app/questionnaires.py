@@ -1,14 +1,30 @@
 """The questions that a study writes itself: its comprehension quiz and its questionnaires."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 MAX_TEXT_LENGTH = 5000
 MAX_LIKERT_POINTS = 11
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
+
+def shaped(pattern: str, advice: str) -> AfterValidator:
+    """Like pydantic's `pattern`, with words in its message in place of the expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text[:60]!r} will not do: {advice}")
+        return text
+
+    return AfterValidator(check)
+
+
+Name = Annotated[
+    str,
+    shaped(r"[A-Za-z][\w-]{0,39}", "start with a letter, and use up to 40 of A-Z, 0-9, _ and -"),
+]
 Text = Annotated[str, Field(min_length=1, max_length=2000)]
 QuestionKind = Literal["likert", "choice", "number", "text"]
 

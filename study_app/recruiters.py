@@ -8,15 +8,16 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import Field, model_validator
 
-from study_app.questionnaires import Section
+from study_app.questionnaires import Section, shaped
 
 _PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete"
 _ID_PARAMETERS = {"prolific": "PROLIFIC_PID", "sona": "id", "link": None}
 # A recruiter's own blank, such as %SURVEY_CODE%, must not pass: everyone would share one session.
 _ID = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 
-Code = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
-Parameter = Annotated[str, Field(pattern=r"^\w{1,40}$")]
+Code = Annotated[str, shaped(r"[\w-]{1,64}", "give just the code, of letters and digits")]
+Parameter = Annotated[str, shaped(r"\w{1,40}", "give just the parameter's name, such as id")]
+Url = Annotated[str, shaped(r"https?://[^\s\[\]]+", "give the whole address, from https://")]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Codes(Section):
 
 class Recruiter(Section):
     kind: Literal["link", "prolific", "sona"] = Field(
-        "link", description="`link`, `prolific` or `sona`."
+        "link", description="Where the link is posted: `link` for anywhere, `prolific` or `sona`."
     )
     id_parameter: Parameter | None = Field(
         None,
@@ -48,9 +49,8 @@ class Recruiter(Section):
     )
     study_parameter: Parameter = Field("STUDY_ID", description="The one with the study's id.")
     session_parameter: Parameter = Field("SESSION_ID", description="The one with the session's id.")
-    exit_url: str | None = Field(
+    exit_url: Url | None = Field(
         None,
-        pattern=r"^https?://[^\s\[\]]+$",
         description="SONA's client-side completion URL, or Prolific's if it has moved.",
     )
     codes: Codes = Field(Codes(), description="The completion code of each outcome.")

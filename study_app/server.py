@@ -12,6 +12,7 @@ from streamlit.components.v2.types import ComponentRenderer
 from osf.errors import UserError
 from study_app.design import current_design, placeholder_error
 from study_app.export.description import check_plan
+from study_app.preregistration import DOCUMENT
 from study_app.store.database import Database, database_url
 from study_app.store.phases import adopt_design, read_state
 from study_app.study import Study
@@ -53,6 +54,12 @@ def serve(study: Study, host: str, port: int, database: str | None = None) -> No
         with opened.write() as connection:
             adopt_design(connection, design)
             state = read_state(connection)
+        if state.phase == "pilot" and (study.folder / DOCUMENT).exists():
+            print(
+                f"Warning: there is a {DOCUMENT}, but {opened.name} is in its pilot phase. For the "
+                "main phase, run `osf-study freeze` with this database.",
+                file=sys.stderr,
+            )
         site = Site(design, opened, state.secret)
         name = "localhost" if host in ("0.0.0.0", "::") else host
         address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"

@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StrictInt, field_validator, model_validator
 
-from study_app.questionnaires import Questionnaire, QuizQuestion, Section, refuse_repeats
+from study_app.questionnaires import Questionnaire, QuizQuestion, Section, refuse_repeats, shaped
 from study_app.recruiters import Recruiter
 
 # The template's quiz and questionnaires are also the defaults, so that they are written once.
 _TEMPLATE = tomllib.loads(
     (Path(__file__).parent / "templates/sections/session.toml").read_text(encoding="utf-8")
 )["session"]
+_Language = Annotated[
+    str,
+    shaped(r"(?i)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?", "give a tag, such as de or pt-BR"),
+]
 
 
 class Session(Section):
-    max_participants: int | None = Field(
+    max_participants: StrictInt | None = Field(
         None,
         ge=1,
         description="The cap on finished and active participants in a phase. Default: none.",
@@ -27,19 +31,20 @@ class Session(Section):
         description="`least-filled` refills the places of drop-outs. `blocks` uses seeded permuted "
         "blocks, and does not.",
     )
-    seed: int = Field(0, ge=0, description="The seed of the permuted blocks.")
+    seed: StrictInt = Field(0, ge=0, description="The seed of the permuted blocks.")
     timeout_minutes: float = Field(
         30, gt=0, le=10_080, description="Minutes without an answer until a place is freed."
     )
-    attention_checks: int = Field(2, ge=0, le=10, description="Spread evenly among the trials.")
+    attention_checks: StrictInt = Field(
+        2, ge=0, le=10, description="Spread evenly among the trials."
+    )
     confidence: bool = Field(True, description="Ask for confidence, from 1 to 5, in each trial.")
     ask_why: bool = Field(True, description="Offer a text box with each agent choice.")
-    min_width: int = Field(
+    min_width: StrictInt = Field(
         320, ge=0, le=2000, description="The narrowest window, in pixels, that may take part."
     )
-    language: str = Field(
+    language: _Language = Field(
         "en",
-        pattern=r"^[A-Za-z]{2,3}(-[A-Za-z]{4})?(-[A-Za-z]{2}|-[0-9]{3})?$",
         description="The wording's language, as `de` or `pt-BR`. It sets the direction of text.",
     )
     recruiter: Recruiter = Field(Recruiter(), description="Where participants come from.")

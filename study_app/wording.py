@@ -10,6 +10,12 @@ from osf.errors import suggest
 from stimuli import wording as clip_wording
 
 _BLANK = re.compile(r"\{(\w+)\}")
+_NEEDED_BLANKS = {
+    "attention.question": "{option}",
+    "choice.clip_title": "{letter}",
+    "choice.player": "{letter}",
+    "consent.code": "{code}",
+}
 
 
 @cache
@@ -31,6 +37,8 @@ def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:
         return f"there is no such text. {advice}"
     if key == "choice.letters" and len(set(text)) < max(len(text), 4):
         return "give four or more letters, each once."
+    if (needed := _NEEDED_BLANKS.get(key, "")) not in text:
+        return f"keep the blank {needed}: participants cannot do without it."
     blanks = _blanks_of(key)
     for blank in _BLANK.findall(text):
         if blank not in blanks:

@@ -105,8 +105,10 @@ def choose_cohort(connection: Connection, phase: str | None, design: str | None)
     only_simulated = {cohort.phase for cohort in known} == {"simulated"}
     if phase == state.phase and state.steps_hash and not only_simulated:
         return Cohort(phase, state.steps_hash)
-    advice = "For the simulated participants, add --simulated." if only_simulated else ""
-    raise UserError(f"Nobody has taken part in the {phase} phase yet. {advice}".strip())
+    advice = " For the simulated participants, export or analyse with --simulated."
+    raise UserError(
+        f"Nobody has taken part in the {phase} phase yet.{advice if only_simulated else ''}"
+    )
 
 
 def write_export(connection: Connection, study: Study, cohort: Cohort, folder: Path) -> None:

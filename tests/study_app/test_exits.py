@@ -76,7 +76,8 @@ def test_pages_hold_no_name_or_key_and_trials_differ_only_in_their_clip(tmp_path
 
 
 def test_every_word_on_every_page_can_be_replaced(tmp_path):
-    text = "".join(f'{key} = "αβγδ"\n' for key in default_text())
+    blanks = {key: "".join(re.findall("{.*?}", text)) for key, text in default_text().items()}
+    text = "".join(f'{key} = "αβγδ{kept}"\n' for key, kept in blanks.items())
     labels = "".join(
         f'labels.{key} = {{ button = "β", doing = "β" }}\n' for key in ("up", "stay", "down")
     )
@@ -97,4 +98,4 @@ def test_every_word_on_every_page_can_be_replaced(tmp_path):
             else ""
         )
 
-    assert re.findall("[A-Za-z]+", shown(pages)) == []
+    assert re.findall("[A-Za-z]+", shown(pages).replace(pages[0]["withdrawal_code"], "")) == []

@@ -23,7 +23,9 @@ from tests.study_app.studies import read_table, write_study
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(write_study(tmp_path_factory.mktemp("study")).folder) as running:
+    folder = write_study(tmp_path_factory.mktemp("study")).folder
+    (folder / "preregistration.md").write_text("Frozen on another machine")
+    with Server(folder) as running:
         yield running
 
 
@@ -97,8 +99,8 @@ def test_serving_loads_neither_torch_nor_the_emulator(server):
     assert [name for name in ("/torch/", "/ale_py/", "/cv2/", "/av/") if name in mapped] == []
 
 
-def test_serving_warns_of_a_placeholder(server):
-    assert "Before anyone takes part" in server.output
+def test_serving_warns_of_a_placeholder_and_of_a_freeze_in_another_database(server):
+    assert "responses.db is in its pilot phase" in server.output
     assert "participants would read [[your name" in server.output
 
 

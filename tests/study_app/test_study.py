@@ -48,6 +48,10 @@ PAGE = '[[session.questionnaires]]\nname = "q"\ntitle = "Q"\n'
         ('[session.text]\n"page.next" = "{name}" # here', "no blank {name}"),
         ('[session.text.osf]\ncaption_hold = "{secs}" # here', "{seconds}"),
         ('[session.text]\nMine.caption = "" # here', "no such text"),
+        ('[session.text]\nattention.question = "Pick one" # here', "keep the blank {option}"),
+        ('[session]\nlanguage = "en-12" # here', "such as de or pt-BR"),
+        ("[session]\nmax_participants = true # here", "valid integer"),
+        ('[session.recruiter]\nexit_url = "sona.invalid" # here', "from https://"),
         ('[session.text]\nchoice.letters = "AAB" # here', "each once"),
         (
             PAGE
