@@ -1,5 +1,6 @@
 """Starts the server of one study."""
 
+import json
 import socket
 import sys
 from collections.abc import AsyncIterator
@@ -78,7 +79,8 @@ def serve(study: Study, host: str, port: int, database: str | None = None) -> No
         def carry_messages() -> None:
             request = st.session_state.get("bridge", {}).get("request")
             reply = site.reply(request) if request else {}
-            _bridge()(key="bridge", data=reply, on_request_change=lambda: None)
+            # Given anything but bytes, Streamlit loads pandas to look for tables in it.
+            _bridge()(key="bridge", data=json.dumps(reply).encode(), on_request_change=lambda: None)
 
         routes = [*participant_routes(site, study.folder), *monitor_routes(site, study)]
         place = {"server.address": host, "server.port": port, "browser.serverAddress": name}

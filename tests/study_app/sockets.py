@@ -53,7 +53,7 @@ class SocketClient:
     async def _reply_to(self, request):
         while True:
             component = await self._component()
-            reply = json.loads(component.json or component.mixed.json or "{}")
+            reply = json.loads(component.bytes)
             if reply.get("id") == request["id"] and not reply.get("retry"):
                 return reply
 
