@@ -34,7 +34,8 @@ class Threshold(_Section):
         None,
         gt=0,
         lt=1,
-        description="δ as this quantile of the gaps that an agent's holds open within 0.8 s.",
+        description="δ as this quantile of the gaps that an agent's holds open within 0.8 s. "
+        "With neither, the study takes 0.75, and an arm takes the study's δ.",
     )
 
     @model_validator(mode="after")
@@ -85,7 +86,7 @@ class Teaching(_Section):
 class Prediction(_Section):
     items: int = Field(12, ge=2, le=400, description="Action-prediction trials.")
     margin_quantile: float = Field(
-        0.6,
+        0.85,
         ge=0,
         lt=1,
         description="The best answer must lead by more than this quantile of the agent's leads.",

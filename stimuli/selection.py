@@ -76,6 +76,7 @@ def _candidates(
     if kind not in WANTED:
         return iter(moments)
     holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
+    holds.sort(key=lambda hold: not _stays_worse(*hold, deltas.study))
     pace = episodes.cast.pace
     if kind == "long":
         return (m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
@@ -92,6 +93,12 @@ def _hold(moment: Moment, delta: float) -> int | None:
     survey = moment.episodes[moment.source]
     holds = [boundary(gaps, delta) for gaps in survey.gaps[survey.row(moment.step)]]
     return None if None in holds else holds[0]
+
+
+def _stays_worse(moment: Moment, steps: int, delta: float) -> bool:
+    """A gap that closes again at once was a flicker of the Q-function, and teaches less."""
+    survey = moment.episodes[moment.source]
+    return not (survey.gaps[survey.row(moment.step), :, steps : steps + 3] < delta).any()
 
 
 def _caption_is_true(moment: Moment, deltas: Deltas) -> bool:

@@ -18,9 +18,9 @@ from osf.pictures.footage import masked
 from osf.protocols import Agent, AgentSpec, Observation, Simulator
 from osf.search import StoppingRule, find_osf
 
-SAMPLED_STATES = 48
+SAMPLED_STATES = 40
 IMPORTANT_STATES = 16
-URGENT_STATES, URGENT_STEPS = 8, 2
+URGENT_STATES, URGENT_STEPS = 6, 2
 PEAK_SPACING = 8
 EMBEDDING_BATCH = 64
 

@@ -9,7 +9,8 @@ from stimuli.design import SettingError, Threshold
 from stimuli.episodes import Episodes
 from stimuli.pace import LONG_HOLD_SECONDS
 
-DEFAULT_QUANTILE = 0.5
+DEFAULT_QUANTILE = 0.75
+"""Most gaps are the Q-function's noise, and a δ among them would mark limits where none is."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,62 @@
+"""Writes docs/study-file.md from the models: python -m tests.reference"""
+
+import json
+
+from study_app.study import StudyFile
+from tests.documents import DOCS
+
+INTRODUCTION = """# study.toml
+
+Every key of a study's file. `osf-study init` writes a commented one, and `osf-study check` finds
+mistakes. The file is UTF-8, and paths in it start at its folder. A key without a default is required.
+
+The tables are generated from the program's own models.
+"""
+BOUNDS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "above {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "below {}",
+    "minItems": "{} or more",
+    "maxItems": "up to {}",
+}
+KINDS = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}
+
+
+def reference():
+    schema = StudyFile.model_json_schema()
+    return "\n".join([INTRODUCTION, *_sections("", "Top level", schema, schema["$defs"])])
+
+
+def _sections(path, title, model, models):
+    rows, nested = [], []
+    for key, field in model["properties"].items():
+        kind = field.get("anyOf", [field])[0]
+        inner = kind.get("items") or kind.get("additionalProperties") or kind
+        name = inner.get("$ref", "").rpartition("/")[2] if isinstance(inner, dict) else ""
+        default = "" if key in model.get("required", ()) else _written(field.get("default"))
+        if "properties" in models.get(name, {}):
+            full = f"{path}{key}" + (".KEY" if "additionalProperties" in kind else "")
+            heading = f"`[[{full}]]`" if "items" in kind else f"`[{full}]`"
+            nested += _sections(f"{full}.", heading, models[name], models)
+            default = default and "see below"
+        rows.append(f"| `{key}` | {_values(kind)} | {default} | {field['description']} |")
+    table = ["| Key | Values | Default | Meaning |", "|---|---|---|---|", *rows]
+    return [f"## {title}\n", "\n".join(table) + "\n", *nested]
+
+
+def _values(kind):
+    if "enum" in kind:
+        return ", ".join(f"`{value}`" for value in kind["enum"])
+    if "prefixItems" in kind:
+        return f"list of {len(kind['prefixItems'])}"
+    name = KINDS.get(kind.get("type", "object"), kind.get("type"))
+    return ", ".join([name, *(text.format(kind[key]) for key, text in BOUNDS.items() if key in kind)])
+
+
+def _written(default):
+    return "unset" if default is None else f"`{json.dumps(default, ensure_ascii=False)}`"
+
+
+if __name__ == "__main__":
+    (DOCS / "study-file.md").write_text(reference(), encoding="utf-8")

@@ -1,0 +1,67 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import osf
+from stimuli.bundle import read_manifest
+from tests.commands import run
+from tests.documents import DOCS, blocks_of
+from tests.reference import reference
+from tests.study_app.servers import Server
+
+
+def test_the_tutorial_runs_from_an_empty_folder_to_a_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [third_arm], study = blocks_of("tutorial.md", "toml"), Path("car/study.toml")
+    for line in "".join(blocks_of("tutorial.md", "sh")).splitlines():
+        _, command, *arguments = shlex.split(line)
+        if command == "check":
+            text = re.sub(r"\[\[([a-z ]+)\]\]", r"\1", study.read_text(encoding="utf-8"))
+            # One set is enough to try the commands. CI generates each template whole.
+            study.write_text(text.replace("sets = 2", "sets = 1") + third_arm, encoding="utf-8")
+        if command == "serve":
+            with Server(*arguments) as server:
+                assert server.preview != server.monitor
+        else:
+            run(command, *arguments, *(["--jobs", 1] if command in ("sweep", "generate") else []))
+        if "--simulated" in arguments:
+            assert "osf-wide" in json.dumps(json.loads(Path("car/report/results.json").read_bytes()))
+    manifest = read_manifest(Path("car/bundle"))
+    assert [arm.name for arm in manifest.conditions] == ["none", "osf", "osf-wide"]
+    assert manifest.digest() in Path("car/preregistration.md").read_text(encoding="utf-8")
+    for made in ("osf.png", "sweep/figure2-return.pdf", "export/codebook.csv", "report/index.html"):
+        assert Path("car", made).stat().st_size
+
+
+def test_the_api_example_runs_and_every_public_name_is_documented(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(blocks_of("api.md", "python")[0], names)
+    assert len(names["holds"]) == len(names["episode"])
+    assert Path("sweep/table2-seconds-per-step.csv").is_file()
+    page = (DOCS / "api.md").read_text(encoding="utf-8")
+    assert [name for name in osf.__all__ if not re.search(rf"`(osf\.)?{name}\b", page)] == []
+
+
+def test_the_documented_agent_class_can_be_explained(tmp_path):
+    (tmp_path / "mine.py").write_text(blocks_of("agents.md", "python")[0])
+    found = osf.explain(osf.load_agent(f"{tmp_path}/mine.py:Swing"), 0.01, state=[-0.5, 0.01])
+    assert (found.hold.action, found.hold.stopped_by) == (2, "gap")
+
+
+def test_the_study_file_reference_is_current():
+    stored = (DOCS / "study-file.md").read_text(encoding="utf-8")
+    assert stored == reference(), "Run: python -m tests.reference"
+
+
+@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / (target or page.name)
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
