@@ -2,7 +2,7 @@
 
 import { rememberSession, request } from "./connection.js";
 import { button, element, paragraphs, say } from "./elements.js";
-import { stepPage, unfoldHelp } from "./step.js";
+import { stepPage, unfoldRules } from "./step.js";
 import { withdrawalDialog } from "./withdraw.js";
 
 const progress = element("progress", { max: 1, value: 0, "aria-label": say("page.progress") });
@@ -50,7 +50,7 @@ function show(newPage) {
     : stepPage(page, leaving.signal, (answer) => send({ action: "answer", answer }));
   (content.querySelector("form") ?? content).prepend(title);
   main.replaceChildren(content);
-  unfoldHelp(content);
+  unfoldRules(content);
   main.dataset.step = page.step;
   title.focus({ preventScroll: true });
   window.scrollTo(0, 0);

@@ -98,8 +98,8 @@ export function stepPage(page, signal, onAnswer) {
     player && !isReview && caption,
     questions.map((question, place) => [question.field, !place && hold?.element]).flat(),
     element("div.actions", {}, next, hint),
-    player && page.help && helpBox(say("teaching.help"), page.help),
-    page.rules && helpBox(say("instructions.reminder"), page.rules),
+    page.rules && helpBox(".rules", say("instructions.reminder"), page.rules),
+    player && page.help && helpBox("", say("teaching.help"), page.help),
   );
   refresh();
   const stage = player && element("div.stage", {}, player.element, isReview && caption);
@@ -127,14 +127,14 @@ function holdBar(hold) {
   return { run, element: element("div.hold", {}, button("", hold.label, run), bar) };
 }
 
-function helpBox(title, text) {
-  return element("details", {}, element("summary", {}, title), paragraphs(text));
+function helpBox(selector, title, text) {
+  return element(`details${selector}`, {}, element("summary", {}, title), paragraphs(text));
 }
 
-/** Opens each help box for which the window has room. */
-export function unfoldHelp(content) {
-  for (const box of content.querySelectorAll("details")) {
-    box.open = true;
-    box.open = document.documentElement.scrollHeight <= innerHeight;
-  }
+/** Opens the game's rules, unless that makes the page scroll. */
+export function unfoldRules(content) {
+  const box = content.querySelector(".rules");
+  if (!box) return;
+  box.open = true;
+  box.open = document.documentElement.scrollHeight <= innerHeight;
 }
