@@ -1,6 +1,6 @@
 """Which states to explain: random ones, informative OSF holds, HIGHLIGHTS or HIGHLIGHTS-DIV."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, zip_longest
@@ -14,6 +14,7 @@ from stimuli.pace import LONG_HOLD_SECONDS
 from stimuli.picking import Moment, Place
 from stimuli.survey import boundary
 from stimuli.thresholds import Deltas
+from stimuli.visibility import visible_first
 
 ALIKE_QUANTILE = 0.1
 """HIGHLIGHTS-DIV skips a state nearer to a chosen one than this share of random pairs are."""
@@ -62,7 +63,11 @@ def departs(moment: Moment, steps: int) -> bool:
 
 
 def _candidates(
-    episodes: Episodes, deltas: Deltas, kind: str, sources: list[Source]
+    episodes: Episodes,
+    deltas: Deltas,
+    kind: str,
+    sources: list[Source],
+    ordered: Callable[[Iterable[Moment]], Iterator[Moment]] = visible_first,
 ) -> Iterator[Moment]:
     moments = list(sampled_moments(episodes, sources))
     if kind.startswith("highlights"):
@@ -79,11 +84,11 @@ def _candidates(
     holds.sort(key=lambda hold: not _stays_worse(*hold, deltas.study))
     pace = episodes.cast.pace
     if kind == "long":
-        return (m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
+        return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
     holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]
     # Where values change smoothly no hold ends at once, and the shortest ones stand in.
     return chain(
-        (replace(m, slowed=True) for m, steps in holds if pace.is_switch(steps)),
+        ordered(replace(m, slowed=True) for m, steps in holds if pace.is_switch(steps)),
         (m for m, steps in sorted(holds, key=itemgetter(1)) if pace.is_short(steps)),
     )
 
@@ -137,7 +142,9 @@ def _shortage(
 
         def fitting(delta: float) -> int:
             tried = Deltas(delta, {})
-            return min(len(list(_candidates(episodes, tried, each, sources))) for each in WANTED)
+            return min(
+                len(list(_candidates(episodes, tried, each, sources, iter))) for each in WANTED
+            )
 
         scaled = [float(f"{deltas.study * factor:.2g}") for factor in OTHER_DELTAS]
         if fitting(best := max(scaled, key=fitting)) > fitting(deltas.study):

@@ -15,6 +15,7 @@ from stimuli.picking import Moment, Place
 from stimuli.selection import departs, sampled_moments
 from stimuli.survey import Survey
 from stimuli.thresholds import Deltas
+from stimuli.visibility import visible_first
 
 REGULAR_USE = 4
 """An answer is asked about if the first episodes clearly keep it, and switch to it, this often."""
@@ -134,18 +135,21 @@ def _clear_cut(
 ) -> Iterator[Moment]:
     player = sources[0].pool.player
     states = [(s, step) for s in sources for step in np.flatnonzero(episodes[s].usable).tolist()]
-    for index in np.random.default_rng(episodes.seed(sources[0])).permutation(len(states)):
-        source, step = states[index]
-        survey = episodes[source]
-        if _cell(episodes.cast, survey, step) == cell and lead_at(player, survey, step) > margin:
-            yield Moment(episodes, source, step)
+    order = np.random.default_rng(episodes.seed(sources[0])).permutation(len(states))
+    return visible_first(
+        Moment(episodes, source, step)
+        for source, step in (states[index] for index in order)
+        if _cell(episodes.cast, episodes[source], step) == cell
+        and lead_at(player, episodes[source], step) > margin
+    )
 
 
 def _decided(
     episodes: Episodes, deltas: Deltas, steps: int, verdict: Verdict, sources: list[Source]
 ) -> Iterator[Moment]:
     """The answer is the same under both gaps, every arm's δ and every rollout."""
-    for moment in sampled_moments(episodes, sources):
+
+    def is_decided(moment: Moment) -> bool:
         survey = episodes[moment.source]
         row = survey.row(moment.step)
         gaps = np.concatenate([survey.gaps[row], survey.reward_aware_gaps[row]])[:, :steps]
@@ -154,5 +158,6 @@ def _decided(
             decided = (gaps < 0.75 * min(deltas.every())).all()
         else:
             decided = (gaps[:, -2:] >= max(deltas.every())).all()
-        if decided and departs(moment, steps):
-            yield moment
+        return bool(decided) and departs(moment, steps)
+
+    return visible_first(filter(is_decided, sampled_moments(episodes, sources)))

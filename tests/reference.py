@@ -8,9 +8,8 @@ from tests.documents import DOCS
 INTRODUCTION = """# study.toml
 
 Every key of a study's file. `osf-study init` writes a commented one, and `osf-study check` finds
-mistakes. The file is UTF-8, and paths in it start at its folder. A key without a default is required.
-
-The tables are generated from the program's own models.
+mistakes. The file is UTF-8, and paths in it start at its folder. A key without a default is
+required. The tables are generated from the program's own models.
 """
 BOUNDS = {
     "minimum": "at least {}",
@@ -51,7 +50,9 @@ def _values(kind):
     if "prefixItems" in kind:
         return f"list of {len(kind['prefixItems'])}"
     name = KINDS.get(kind.get("type", "object"), kind.get("type"))
-    return ", ".join([name, *(text.format(kind[key]) for key, text in BOUNDS.items() if key in kind)])
+    return ", ".join(
+        [name, *(text.format(kind[key]) for key, text in BOUNDS.items() if key in kind)]
+    )
 
 
 def _written(default):

@@ -28,7 +28,9 @@ def test_the_tutorial_runs_from_an_empty_folder_to_a_report(tmp_path, monkeypatc
         else:
             run(command, *arguments, *(["--jobs", 1] if command in ("sweep", "generate") else []))
         if "--simulated" in arguments:
-            assert "osf-wide" in json.dumps(json.loads(Path("car/report/results.json").read_bytes()))
+            assert "osf-wide" in json.dumps(
+                json.loads(Path("car/report/results.json").read_bytes())
+            )
     manifest = read_manifest(Path("car/bundle"))
     assert [arm.name for arm in manifest.conditions] == ["none", "osf", "osf-wide"]
     assert manifest.digest() in Path("car/preregistration.md").read_text(encoding="utf-8")
@@ -57,7 +59,9 @@ def test_the_study_file_reference_is_current():
     assert stored == reference(), "Run: python -m tests.reference"
 
 
-@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / (target or page.name)

@@ -35,7 +35,10 @@ def test_they_are_listed_and_fit_in_25_megabytes():
 
 @pytest.mark.parametrize("game", GAMES)
 def test_each_game_has_labels_for_all_its_actions_and_a_mask_over_something(game):
-    known, world = describe_game(game), make_simulator(osf.AgentSpec(game, "ram", skipped_frames=300))
+    known, world = (
+        describe_game(game),
+        make_simulator(osf.AgentSpec(game, "ram", skipped_frames=300)),
+    )
     assert known.rules
     assert set(known.answers_for(world.action_names)) == set(known.labels)
     picture = world.frame()

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 
 import pytest
@@ -31,7 +32,7 @@ def obvious_osf_game(agent, seed, delta, max_steps):
             if gap >= delta or step.episode_end or own.episode_end:
                 followed = reference.restore(world.snapshot())
                 held = int(q(followed).argmax())
-    switches = sum(one != other for one, other in zip(actions, actions[1:], strict=False))
+    switches = sum(one != other for one, other in itertools.pairwise(actions))
     return Game(score, len(actions), switches + 1)
 
 

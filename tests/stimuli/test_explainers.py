@@ -9,7 +9,9 @@ from tests.stimuli.studies import arm, edit, frames_of, generated, write_tiny
 
 
 def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp_path):
-    arms = [arm(s, "none", f'selection = "{s}"') for s in ("random", "highlights", "highlights-div")]
+    arms = [
+        arm(s, "none", f'selection = "{s}"') for s in ("random", "highlights", "highlights-div")
+    ]
     stimuli = generated(write_tiny(tmp_path, "".join(arms) + arm("counterfactual"))).sets[0]
     seed = stimuli.teaching["highlights"][0].episode
     importance = np.ptp(osf.record_episode(osf.load_agent("pong-strong"), seed, 400).q, axis=1)
@@ -50,7 +52,11 @@ def test_saliency_peaks_where_the_agent_looks():
 
 
 def test_saliency_lights_part_of_a_pixel_agents_screen(tmp_path):
-    write_tiny(tmp_path, arm("saliency", extra='selection = "random"'), 'game = "Pong"\nagent = "pixels-strong"')
+    write_tiny(
+        tmp_path,
+        arm("saliency", extra='selection = "random"'),
+        'game = "Pong"\nagent = "pixels-strong"',
+    )
     edit(tmp_path, "follow = 2.0", "follow = 1.0")
     edit(tmp_path, "items = 2", "items = 1")
     [item] = generated(tmp_path).sets[0].teaching["saliency"]

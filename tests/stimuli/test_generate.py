@@ -44,7 +44,9 @@ def test_a_dask_cluster_gives_the_same_bytes(small_study, fresh):
 def test_new_wording_and_a_windows_file_regenerate_nothing(small_copy):
     shutil.rmtree(small_copy / ".cache")
     path = small_copy / "study.toml"
-    text = path.read_text() + '[session.text]\nosf.marker_limit = "Grenze"\nosf.cue_limit = "<Ende>"'
+    text = (
+        path.read_text() + '[session.text]\nosf.marker_limit = "Grenze"\nosf.cue_limit = "<Ende>"'
+    )
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert "Nothing has changed" in run("generate", small_copy).stdout
     assert "&lt;Ende&gt;" in (small_copy / "bundle/index.html").read_text(encoding="utf-8")

@@ -64,7 +64,9 @@ def test_guessing_does_not_pay(manifest, stimuli):
     assert sorted(trial.answer for trial in stimuli.tolerance) == ["same", "worse"]
 
 
-def test_a_trial_ends_on_its_masked_state_before_the_action(small_study, stimuli, agent, episode_of):
+def test_a_trial_ends_on_its_masked_state_before_the_action(
+    small_study, stimuli, agent, episode_of
+):
     world, game = make_simulator(agent.spec), describe_game("Pong")
 
     def drawn(trial, step):
@@ -121,7 +123,9 @@ def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
     frames = frames_of(small_study, clip)
     assert len(frames) == round(clip.seconds * FPS)
     assert frames[0].shape == (clip.height, clip.width, 3)
-    yellow = [n for n, frame in enumerate(frames) if np.abs(frame[2, 2] - COLOURS["query"]).max() < 20]
+    yellow = [
+        n for n, frame in enumerate(frames) if np.abs(frame[2, 2] - COLOURS["query"]).max() < 20
+    ]
     striped = [n for n, frame in enumerate(frames) if np.ptp(frame[2, -100:, 2]) > 50]
     for marker, found in zip(clip.markers, (yellow, striped), strict=True):
         assert found == list(range(round(marker.start * FPS), round(marker.end * FPS)))
@@ -141,3 +145,15 @@ def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(smal
         assert f"clips/{clip_id}.mp4" in sheet
         video = clip_path(small_study / "bundle", clip_id).read_bytes()
         assert video.index(b"moov") < video.index(b"mdat") and b"avc1" in video
+
+
+def test_the_right_answer_looks_different_from_the_others(stimuli, agent, episode_of):
+    world = make_simulator(agent.spec)
+
+    def paddle_after(trial, action):
+        episode_of(trial).seek(world, trial.step)
+        return [world.step(action).observation[-1][51] for _ in range(3)][-1]
+
+    for trial in stimuli.prediction:
+        positions = [paddle_after(trial, action) for action in range(3)]
+        assert positions.count(positions[ANSWERS.index(trial.answer)]) == 1
