@@ -58,6 +58,7 @@ def guessing_baselines(
         baselines["choice"] = {"chance": fmean(1 / len(choice.agents) for choice in choices)}
         for strategy, measure, pick in (
             ("longer_hold", "temporal_distance", max),
+            ("shorter_hold", "temporal_distance", min),
             ("fewer_visible_losses", "visible_losses", min),
         ):
             if scores := [s for choice in choices for s in _choice_scores(choice, measure, pick)]:

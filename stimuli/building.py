@@ -116,7 +116,7 @@ def _stimulus_set(
             ExplainedItem(
                 **common(place, condition.name),
                 caption=clips[place, condition.name].caption,
-                measures=clips[place, condition.name].measures | _visible(place.moment),
+                measures=clips[place, condition.name].measures | _losses(place.moment),
             )
             for place in some
         ]
@@ -153,10 +153,5 @@ def _stimulus_set(
     )
 
 
-def _visible(moment: Moment) -> dict[str, float]:
-    """The points and lives that the agent's own play loses in a clip."""
-    episode, pace = moment.episodes[moment.source].episode, moment.episodes.cast.pace
-    shown = slice(moment.step - pace.lead_in, moment.step + pace.shown(moment.slowed))
-    if moment.source.pool.player.agent.spec.observation == "vector":
-        return {}  # There a negative reward may be the cost of time, and an end may be the goal.
-    return {"visible_losses": float((episode.ends[shown] | (episode.rewards[shown] < 0)).sum())}
+def _losses(moment: Moment) -> dict[str, float]:
+    return {} if moment.visible_losses is None else {"visible_losses": moment.visible_losses}

@@ -30,6 +30,15 @@ class Moment:
     def look(self) -> int:
         return int(self.episodes[self.source].looks[self.step])
 
+    @property
+    def visible_losses(self) -> int | None:
+        """The points and lives that the agent's own play loses in the clip."""
+        if self.source.pool.player.agent.spec.observation == "vector":
+            return None  # There a negative reward may be the cost of time, and an end the goal.
+        episode, pace = self.episodes[self.source].episode, self.episodes.cast.pace
+        shown = slice(self.step - pace.lead_in, self.step + pace.shown(self.slowed))
+        return int((episode.ends[shown] | (episode.rewards[shown] < 0)).sum())
+
     @cached_property
     def reveals(self) -> set[int]:
         """The looks of the states whose sequel its clip shows, under any built-in explainer."""

@@ -82,6 +82,9 @@ def _candidates(
         return iter(moments)
     holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
     holds.sort(key=lambda hold: not _stays_worse(*hold, deltas.study))
+    if sources[0].pool.purpose == "choice":
+        # A lost point would give the weaker agent away, with or without an explanation.
+        holds.sort(key=lambda hold: bool(hold[0].visible_losses))
     pace = episodes.cast.pace
     if kind == "long":
         return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))

@@ -1,6 +1,7 @@
 """Small studies, and what the tests read from their bundles."""
 
 import av
+import numpy as np
 
 from stimuli.bundle import clip_path, read_manifest
 from tests.commands import run
@@ -42,7 +43,7 @@ def generated(study, *flags):
 
 def frames_of(study, clip):
     with av.open(str(clip_path(study / "bundle", clip.id))) as video:
-        return [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
+        return [frame.to_ndarray(format="rgb24").astype(np.int16) for frame in video.decode(video=0)]
 
 
 def files_of(folder):

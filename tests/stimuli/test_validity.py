@@ -75,14 +75,15 @@ def test_a_trial_ends_on_its_masked_state_before_the_action(
 
     for trial in stimuli.prediction:
         last = frames_of(small_study, trial.clip)[-1]
-        errors = [np.square(last - drawn(trial, trial.step + n)).mean() for n in (-1, 0, 1)]
+        errors = [np.square(last - drawn(trial, trial.step + n), dtype=float).mean() for n in (-1, 0, 1)]
         assert np.argmin(errors) == 1
 
 
 def test_no_frame_shows_the_score(small_study, stimuli):
     for item in [*stimuli.explained("none"), *stimuli.tolerance]:
-        scores = np.stack(frames_of(small_study, item.clip))[:, BORDER + 2 : BORDER + 42, 30:-30]
-        assert np.ptp(scores.reshape(-1, 3), axis=0).max() < 25
+        for frame in frames_of(small_study, item.clip):
+            score = frame[BORDER + 2 : BORDER + 42, 30:-30]
+            assert np.ptp(score, axis=(0, 1)).max() < 25
 
 
 def test_trials_come_from_other_episodes_than_explanations(stimuli):
@@ -135,6 +136,9 @@ def test_the_better_agent_is_the_one_with_the_higher_measured_return(manifest, s
     strong, weak = manifest.agents
     assert strong.interval[0] > weak.interval[1]
     assert stimuli.choices[0].best == strong.name
+    guesses = manifest.baselines["choice"]
+    assert guesses["fewer_visible_losses"] == 0.5
+    assert guesses["longer_hold"] + guesses["shorter_hold"] == 1
 
 
 def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(small_study, manifest):
