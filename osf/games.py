@@ -31,6 +31,11 @@ class Game(BaseModel):
     mask: list[tuple[Pixel, Pixel, Pixel, Pixel]] | None = Field(
         None, description="Boxes to hide, each [left, top, right, bottom] in the game's pixels."
     )
+    life_intro: int = Field(
+        0,
+        ge=0,
+        description="Steps at the start of each life to keep out of clips, as no mask fits.",
+    )
     persistence: int = Field(
         2, ge=1, le=8, description="Frames blended into each picture, so that no sprite flickers."
     )

@@ -86,14 +86,14 @@ class Episodes:
 
     def run(self, sources: Iterable[Source]) -> None:
         """Survey episodes, or read their surveys from the cache."""
-        wanted = []
+        game, wanted = self.cast.game, []
         for source in dict.fromkeys(sources):
             plan = self._plan(source)
-            key = key_of("survey", source.pool.player.key, self.cast.game.mask, plan)
+            key = key_of("survey", source.pool.player.key, game.mask, game.life_intro, plan)
             if cached := self._cache.get(key):
                 self._surveys[source] = Survey.from_bytes(cached)
             else:
-                unit = partial(survey, source.pool.player.agent, self.cast.game, plan)
+                unit = partial(survey, source.pool.player.agent, game, plan)
                 wanted.append((source, key, unit))
         units = [unit for _, _, unit in wanted]
         for index, found in run_units("Playing episodes", units, self._progress):

@@ -97,7 +97,7 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
             observations.append(observation)
 
     [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
-    usable = _usable(episode, looks, plan)
+    usable = _usable(episode, looks, plan.lead_in + game.life_intro, plan.horizon)
     steps = np.flatnonzero(usable)
     sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.sample * SAMPLED_STATES]
     urgent = _peaks(_urgency(episode), steps, plan.urgent * URGENT_STATES)
@@ -144,11 +144,11 @@ def boundary(gaps: NDArray[np.float64], delta: float) -> int | None:
     return int(crossings[0]) if len(crossings) else None
 
 
-def _usable(episode: Episode, looks: list[int], plan: SurveyPlan) -> NDArray[np.bool_]:
-    last = len(episode) - (1 if episode.game_over else plan.horizon)
+def _usable(episode: Episode, looks: list[int], before: int, after: int) -> NDArray[np.bool_]:
+    last = len(episode) - (1 if episode.game_over else after)
     usable = np.zeros(len(looks), bool)
-    for step in range(plan.lead_in, last + 1):
-        unbroken = not episode.ends[step - plan.lead_in : step + 1].any()
+    for step in range(before, last + 1):
+        unbroken = not episode.ends[step - before : step + 1].any()
         usable[step] = unbroken and looks[step] != looks[step - 1]
     return usable
 

@@ -14,11 +14,11 @@ def film(world: Simulator, actions: Iterable[int], watch: Watcher | None = None)
     pictures: list[Frame] = []
     for action in actions:
         step, shown = world.film(action)
+        if step.episode_end:  # Its pictures belong to the next life, and may show the lives left.
+            break
         pictures += shown
         if watch:
             watch(world, step.observation)
-        if step.episode_end:
-            break
     return pictures
 
 
