@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from analysis.schema import Phase
@@ -66,7 +67,14 @@ def set_paused(connection: Connection, paused: bool) -> None:
 
 def load_design(connection: Connection, design_id: str) -> Design:
     content = select(tables.designs.c.content).where(tables.designs.c.id == design_id)
-    return Design.model_validate_json(connection.execute(content).scalar_one())
+    try:
+        return Design.model_validate_json(connection.execute(content).scalar_one())
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"]))
+        raise UserError(
+            f"The database holds a design that this osf-study cannot read, at {key}. Its answers "
+            "are unharmed: use the version of osf-study that served the study."
+        ) from error
 
 
 def save_design(connection: Connection, design: Design) -> None:

@@ -115,6 +115,16 @@ def test_in_the_main_phase_steps_are_fixed_and_other_changes_are_recorded(tmp_pa
     assert (design.frozen_plan.alpha, design.plan.alpha) == (0.05, 0.01)
 
 
+def test_a_design_stored_by_another_version_is_explained(tmp_path):
+    study = write_study(tmp_path)
+    with serving(study) as site, site.database.write() as connection:
+        connection.exec_driver_sql(
+            "UPDATE designs SET content = json_set(content, '$.session.novelty', 1)"
+        )
+    with pytest.raises(UserError, match=r"at session.novelty.*the version of osf-study"):
+        export_study(study)
+
+
 def test_a_freeze_that_nobody_has_seen_can_be_undone(tmp_path):
     study = write_study(tmp_path, READY)
     freeze_study(study)

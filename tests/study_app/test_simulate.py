@@ -55,7 +55,7 @@ def test_the_simulated_are_marked_repeatable_and_apart_from_the_real(tmp_path):
     assert people.simulated.all()
     assert people.participant.str.startswith("SIM").all()
     assert read_design(tmp_path / "export").simulated
-    with pytest.raises(UserError, match="add --simulated"):
+    with pytest.raises(UserError, match="with --simulated"):
         export_study(study)
     with serving(study) as site:
         real = Person(site).finish().row.id
