@@ -19,6 +19,7 @@ from stimuli.visibility import visible_first
 ALIKE_QUANTILE = 0.1
 """HIGHLIGHTS-DIV skips a state nearer to a chosen one than this share of random pairs are."""
 WANTED = {"long": "long holds that differ from its own play", "switch": "quick switches"}
+TYPICAL_SECONDS = {"long": 1.3, "switch": 0.1}
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 
 
@@ -81,11 +82,12 @@ def _candidates(
     if kind not in WANTED:
         return iter(moments)
     holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
+    pace = episodes.cast.pace
     holds.sort(key=lambda hold: not _stays_worse(*hold, deltas.study))
     if sources[0].pool.purpose == "choice":
-        # A lost point would give the weaker agent away, with or without an explanation.
-        holds.sort(key=lambda hold: bool(hold[0].visible_losses))
-    pace = episodes.cast.pace
+        # Neither a lost point nor the length of its holds should give an agent away.
+        typical = pace.steps(TYPICAL_SECONDS[kind])
+        holds.sort(key=lambda hold: (bool(hold[0].visible_losses), abs(hold[1] - typical)))
     if kind == "long":
         return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
     holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]
