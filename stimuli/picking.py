@@ -5,8 +5,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from stimuli.design import SettingError
+from stimuli.design import Selection, SettingError
 from stimuli.episodes import Episodes, NotSurveyedError, Pool, Source
+
+Group = tuple[Pool, Selection | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +54,20 @@ class Moment:
 
 @dataclass(eq=False)
 class Place:
-    """Room for one item. Places of one group are seen by the same participant, side by side."""
+    """Room for one item."""
 
     pool: Pool
-    group: Hashable
+    selection: Selection | None
+    """None for a trial. Places with the same selection are seen by the same participant."""
     candidates: Callable[[list[Source]], Iterator[Moment]]
     """The fitting moments of some episodes, best first. Places that want the same share it."""
     shortage: Callable[[], SettingError]
     too_alike: Callable[[Moment, Moment], bool] = lambda one, other: False
     moment: Moment = field(init=False)
+
+    @property
+    def group(self) -> Group:
+        return self.pool, self.selection
 
 
 class Picker:
@@ -69,10 +76,10 @@ class Picker:
     def __init__(self, episodes: Episodes) -> None:
         self._episodes = episodes
         self._spacing = episodes.cast.pace.steps(episodes.cast.design.teaching.spacing)
-        self._groups: dict[Hashable, list[Moment]] = defaultdict(list)
+        self._groups: dict[Group, list[Moment]] = defaultdict(list)
         self._tested: Counter[int] = Counter()
         self._revealed: Counter[int] = Counter()
-        self._vetoed: dict[Hashable, list[Moment]] = defaultdict(list)
+        self._vetoed: dict[Group, list[Moment]] = defaultdict(list)
         self._streams: dict[Hashable, Iterator[Moment]] = {}
         self.places: list[Place] = []
 
@@ -127,6 +134,11 @@ class Picker:
         for other in self._groups[place.group] + self._vetoed[place.group]:
             near = other.source == moment.source and abs(other.step - moment.step) < spacing
             if near or other.look == moment.look or place.too_alike(moment, other):
+                return False
+        # Games repeat, and a choice clip that was seen in teaching would name its agent.
+        for (pool, selection), others in self._groups.items():
+            elsewhere = selection == place.selection and pool != place.pool
+            if elsewhere and any(moment.look in other.reveals for other in others):
                 return False
         if moment.is_trial and self._revealed[moment.look] > 0:
             return False

@@ -40,7 +40,7 @@ def explanation_places(
         )
         for kind in kinds
     }
-    places = [Place(pool, (pool, selection), *wanted[kinds[n % len(kinds)]]) for n in range(count)]
+    places = [Place(pool, selection, *wanted[kinds[n % len(kinds)]]) for n in range(count)]
     if selection == "highlights-div":
         too_alike = _likeness(episodes, pool)
         for place in places:

@@ -98,7 +98,7 @@ def prediction_places(episodes: Episodes, pool: Pool, question: Question) -> lis
     for number in range(episodes.cast.design.prediction.items):
         lap, position = divmod(number, len(question.answers))
         cells.append((question.answers[position], (lap + position) % 2 == 0))
-    return [Place(pool, pool, *wanted[cell]) for cell in [*cells, cells[0]]]
+    return [Place(pool, None, *wanted[cell]) for cell in [*cells, cells[0]]]
 
 
 def tolerance_cells(episodes: Episodes) -> list[tuple[float, Verdict]]:
@@ -122,7 +122,7 @@ def tolerance_places(episodes: Episodes, pool: Pool, deltas: Deltas) -> list[Pla
         )
         for length, verdict in cells
     }
-    return [Place(pool, pool, *wanted[cell]) for cell in cells]
+    return [Place(pool, None, *wanted[cell]) for cell in cells]
 
 
 def _cell(cast: Cast, survey: Survey, step: int) -> tuple[str, bool]:

@@ -43,7 +43,9 @@ def generated(study, *flags):
 
 def frames_of(study, clip):
     with av.open(str(clip_path(study / "bundle", clip.id))) as video:
-        return [frame.to_ndarray(format="rgb24").astype(np.int16) for frame in video.decode(video=0)]
+        return [
+            frame.to_ndarray(format="rgb24").astype(np.int16) for frame in video.decode(video=0)
+        ]
 
 
 def files_of(folder):

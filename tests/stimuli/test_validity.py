@@ -75,7 +75,9 @@ def test_a_trial_ends_on_its_masked_state_before_the_action(
 
     for trial in stimuli.prediction:
         last = frames_of(small_study, trial.clip)[-1]
-        errors = [np.square(last - drawn(trial, trial.step + n), dtype=float).mean() for n in (-1, 0, 1)]
+        errors = [
+            np.square(last - drawn(trial, trial.step + n), dtype=float).mean() for n in (-1, 0, 1)
+        ]
         assert np.argmin(errors) == 1
 
 
