@@ -25,7 +25,9 @@ def nginx(folder, replicas):
     program = needed(shutil.which("nginx"), "nginx on the PATH")
     certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
     files = ["-keyout", "privkey.pem", "-out", "fullchain.pem"]
-    subprocess.run(["openssl", *certificate.split(), *files], cwd=folder, check=True)
+    subprocess.run(
+        ["openssl", *certificate.split(), *files], cwd=folder, check=True, stderr=subprocess.DEVNULL
+    )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     site = re.search(r"```nginx\n(.*?)```", DOCS, re.DOTALL)[1]
