@@ -83,7 +83,7 @@ def _candidates(
         return iter(moments)
     holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
     pace = episodes.cast.pace
-    holds.sort(key=lambda hold: not _stays_worse(*hold, deltas.study))
+    holds.sort(key=lambda hold: not _stays_worse(hold[0], hold[1], deltas.study))
     if sources[0].pool.purpose == "choice":
         # Neither a lost point nor the length of its holds should give an agent away.
         typical = pace.steps(TYPICAL_SECONDS[kind])

@@ -1,6 +1,5 @@
 """Trains a DQN with Stable-Baselines3, and keeps a weak, a middling and a strong checkpoint."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from osf.agents.card import AgentCard, Architecture, read_card
-from osf.agents.native import build_agent, half_precision_weights, write_agent
+from osf.agents.card import AgentCard, Architecture
+from osf.agents.grading import CHECKPOINT_SEEDS, grade_checkpoints, with_returns
+from osf.agents.native import half_precision_weights, write_agent
 from osf.agents.networks import HIDDEN, build_torso, choose_device
 from osf.agents.recipes import input_statistics, recipe_for
 from osf.errors import UserError
-from osf.play import play, random_return
+from osf.play import random_return
 from osf.protocols import AgentSpec, Observation
 from osf.simulators.factory import make_simulator
 from osf.workers import Progress, no_progress, use_one_thread
@@ -27,8 +27,6 @@ from osf.workers import Progress, no_progress, use_one_thread
 CHECKPOINTS = 20
 EXPLORATION_STEPS = 80_000
 MAX_GAME_STEPS = 6_000
-# Three separate sets of seeds, so that picking the best does not flatter the reported return.
-CHECKPOINT_SEEDS, RUN_OFF_SEEDS, REPORT_SEEDS = 2_000_000, 3_000_000, 0
 
 
 def train(
@@ -86,36 +84,9 @@ def train(
     keeper = _CheckpointKeeper(out / "checkpoints", card, total, max(1, episodes // 7), progress)
     model.learn(total, keeper)
     graded = {}
-    for done, (grade, source) in enumerate(_grade(keeper.written, episodes).items()):
-        progress(f"Measuring the {grade} agent", done, 3)
+    for grade, (source, measured) in grade_checkpoints(keeper.written, episodes, progress).items():
         graded[grade] = out / f"{grade}.safetensors"
-        weights = load_file(source)
-        measured = _measured(read_card(source), weights, REPORT_SEEDS, episodes)
-        write_agent(graded[grade], measured, weights)
-    return graded
-
-
-def _measured(card: AgentCard, weights: dict[str, Any], first_seed: int, games: int) -> AgentCard:
-    played = play(build_agent(card, weights), range(first_seed, first_seed + games))
-    return card.model_copy(update={"returns": [game.score for game in played]})
-
-
-def _grade(checkpoints: Sequence[Path], episodes: int) -> dict[str, Path]:
-    """The best checkpoint by a run-off, and earlier ones a quarter and 60% of the way up to it."""
-    cards = {path: read_card(path) for path in checkpoints}
-    finalists = sorted(cards, key=lambda path: cards[path].mean_return)[-4:]
-    run_off = {
-        path: _measured(cards[path], load_file(path), RUN_OFF_SEEDS, 1 + episodes // 3).mean_return
-        for path in finalists
-    }
-    best = max(run_off, key=run_off.__getitem__)
-    floor = cards[best].random_return
-    graded = {"strong": best}
-    for grade, share in (("middling", 0.6), ("weak", 0.25)):
-        earlier = [p for p in checkpoints[: checkpoints.index(best)] if p not in graded.values()]
-        target = floor + share * (run_off[best] - floor)
-        distance = {path: abs(cards[path].mean_return - target) for path in earlier}
-        graded[grade] = min(distance, key=distance.__getitem__, default=checkpoints[0])
+        write_agent(graded[grade], measured, load_file(source))
     return graded
 
 
@@ -140,7 +111,7 @@ class _CheckpointKeeper(BaseCallback):
             network: Any = self.model.policy.q_net
             weights = half_precision_weights(network.features_extractor.torso, network.q_net[0])
             card = self.card.model_copy(update={"trained_steps": self.num_timesteps})
-            card = _measured(card, weights, CHECKPOINT_SEEDS, self.games)
+            card = with_returns(card, weights, CHECKPOINT_SEEDS, self.games)
             self.written.append(self.folder / f"step-{self.num_timesteps:08}.safetensors")
             write_agent(self.written[-1], card, weights)
             self.label = f"Training (return {card.mean_return:.1f} at step {self.num_timesteps})"
