@@ -10,6 +10,7 @@ import numpy as np
 from osf.desiderata import Desiderata, measure
 from osf.episode import Episode, branch, record, record_episode
 from osf.errors import UserError
+from osf.games import describe_game
 from osf.lockstep import Rollout, lockstep
 from osf.play import MAX_EPISODE_STEPS
 from osf.protocols import Agent, AgentSpec, Simulator
@@ -33,6 +34,17 @@ class Semifactual:
     """One hold for each rollout, of which `hold` is the first."""
     desiderata: Desiderata
     action_name: str
+
+    @property
+    def doing(self) -> str:
+        """The held action in plain words."""
+        game = describe_game(self.agent.spec.env)
+        return game.label(game.answers_for([self.action_name])[0]).doing
+
+    @property
+    def summary(self) -> str:
+        steps = f"{self.hold.steps} step{'' if self.hold.steps == 1 else 's'}"
+        return f"Keeps {self.doing} for {steps} (δ = {self.rule.delta:g})"
 
     def distinct_outcomes(self) -> list[tuple[Hold, int]]:
         """The set of OSF states, each with how many rollouts ended there, commonest first."""

@@ -38,7 +38,7 @@ def grade_checkpoints(
         return with_returns(cards[path], load_file(path), first_seed, games)
 
     progress("Grading the checkpoints", 0, 3)
-    finalists = sorted(cards, key=lambda path: cards[path].mean_return)[-FINALISTS:]
+    finalists = sorted(cards, key=lambda path: -cards[path].mean_return)[:FINALISTS]
     best = max(finalists, key=lambda p: measured(p, RUN_OFF_SEEDS, 1 + episodes // 3).mean_return)
     chosen, strong = {"strong": best}, measured(best)
     for grade, share in SHARES.items():

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from osf.errors import UserError
 from osf.explanation import Semifactual
-from osf.games import Game, describe_game
+from osf.games import describe_game
 from osf.pictures.footage import film, with_trail, without_flicker
 from osf.pictures.video import FPS, Border, encode, framed
 from osf.protocols import Frame
@@ -60,17 +60,8 @@ class _Footage:
                 self.rows.append(without_flicker([world.frame(), *film(world, actions)], self.game))
             self.per_step = world.pictures_per_step
             self.per_second = world.steps_per_second * self.per_step
-            self.doing = _doing(self.game, explanation.action_name)
         self.query = (query - start) * self.per_step
         self.limit = self.query + hold.steps * self.per_step
-
-
-def _doing(game: Game, action_name: str) -> str:
-    return game.label(game.answers_for([action_name])[0]).doing
-
-
-def _title(explanation: Semifactual, doing: str) -> str:
-    return f"Keeps {doing} for {explanation.hold.steps} steps (δ = {explanation.rule.delta:g})"
 
 
 def _two_rows(explanation: Semifactual) -> Figure:
@@ -79,7 +70,7 @@ def _two_rows(explanation: Semifactual) -> Figure:
     names = ["Query", "", "", ENDINGS[explanation.hold.stopped_by], "After"]
     height, width = footage.rows[0][0].shape[:2]
     figure = Figure(figsize=(11, 1.0 + 4.2 * height / width), layout="constrained")
-    figure.suptitle(_title(explanation, footage.doing))
+    figure.suptitle(explanation.summary)
     everything = [picture for row in footage.rows for picture in row[:: footage.per_step]]
     background = np.quantile(everything, 0.5, axis=0, method="lower").astype(np.uint8)
     for label, pictures, axes_row in zip(
@@ -124,8 +115,7 @@ def _phase_plot(explanation: Semifactual) -> Figure:
     axes.plot(*states, "*", color="#0072b2", mec="white", ms=16, label=ENDINGS[hold.stopped_by])
     regions = [Patch(fc=colours[n], ec="grey", label=label) for n, label in enumerate(labels)]
     figure.legend(handles=[*axes.get_lines(), *regions], loc="outside right upper", frameon=False)
-    title = _title(explanation, _doing(game, explanation.action_name))
-    axes.set(xlabel="Position", ylabel="Velocity", title=title)
+    axes.set(xlabel="Position", ylabel="Velocity", title=explanation.summary)
     return figure
 
 
@@ -136,7 +126,7 @@ def _shots(explanation: Semifactual) -> Iterator[tuple[list[Frame], int]]:
 
     def shot(at: int, note: str = "", borders: tuple[Border, Border] | None = None) -> list[Frame]:
         panels = []
-        labels = ("Original", f"OSF: keeps {footage.doing}")
+        labels = ("Original", f"OSF: keeps {explanation.doing}")
         for row, label, border in zip(footage.rows, labels, borders or PLAIN, strict=True):
             panel = framed(row[min(at, len(row) - 1)], footage.game.enlarge, border)
             strip = Image.new("RGB", (panel.shape[1], 48), "white")

@@ -97,7 +97,7 @@ def explain(
     if as_json:
         print(json.dumps(record, indent=2))
         return
-    print("Holds action {action_name} for {steps} steps; stopped by {stopped_by}.".format(**record))
+    print(f"{found.summary}; stopped by {found.hold.stopped_by}.")
     if "osf_observation" in record:
         print("OSF state:", ", ".join(f"{value:.4f}" for value in found.hold.osf_observation.flat))
     if len(found.outcomes) > 1:

@@ -2,9 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from safetensors.torch import load_file
 
 import osf
 from osf.agents.card import read_card, shipped_agents
+from osf.agents.grading import grade_checkpoints
+from osf.agents.native import write_agent
 from osf.games import describe_game
 from osf.intervals import Estimate
 from osf.pictures.footage import masked
@@ -55,3 +58,16 @@ def test_training_grades_its_checkpoints_and_records_what_they_score(tmp_path):
         assert card.returns == [osf.record_episode(agent, seed).rewards.sum() for seed in range(3)]
     with pytest.raises(osf.UserError, match="already holds agents"):
         run("train", "--env", "CartPole", "--out", tmp_path)
+
+
+def test_a_checkpoint_that_only_looked_middling_is_passed_over(tmp_path):
+    noted = [("weak", -175), ("middling", -160), ("strong", -139), ("strong", -98)]
+    paths = [tmp_path / f"{number}.safetensors" for number in range(len(noted))]
+    for path, (grade, score) in zip(paths, noted, strict=True):
+        source = shipped_agents()[f"mountain-car-{grade}"]
+        write_agent(
+            path, read_card(source).model_copy(update={"returns": [score]}), load_file(source)
+        )
+    graded = grade_checkpoints(paths, 30)
+    assert graded["strong"][0] == paths[3]
+    assert [graded[grade][0] for grade in ("weak", "middling")] == paths[:2]
