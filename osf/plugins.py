@@ -53,7 +53,8 @@ def plugin_failure(reference: str, error: Exception) -> UserError:
     file = Path(reference.rpartition(":")[0]).name
     trace, place = error.__traceback__, ""
     while trace:
-        if Path(trace.tb_frame.f_code.co_filename).name == file:
+        # Code that travelled to a worker has lost its file name, but its module has not.
+        if Path(trace.tb_frame.f_globals.get("__file__", "")).name == file:
             place = f" at line {trace.tb_lineno}"
         trace = trace.tb_next
     return UserError(f"{reference} failed{place}: {type(error).__name__}: {error}")

@@ -1,6 +1,7 @@
 """A study's settings made concrete: loaded agents and explainers, and seconds turned to steps."""
 
 from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
 
 from osf.agents.card import AgentCard, read_card
@@ -105,9 +106,11 @@ def _explainer(condition: Condition, folder: Path) -> Explainer:
         if not callable(getattr(explainer, "explain", None)):
             raise UserError(f"{condition.explainer} needs a method explain(query).")
         return explainer
-    if condition.options:
-        raise UserError(f"'{condition.explainer}' takes no options. Remove them.")
-    return BUILT_IN[condition.explainer]()
+    known = signature(BUILT_IN[condition.explainer]).parameters
+    for option in condition.options.keys() - known:
+        fix = suggest(option, known) if known else "It takes none."
+        raise UserError(f"'{condition.explainer}' has no option '{option}'. {fix}")
+    return BUILT_IN[condition.explainer](**condition.options)
 
 
 def _check_settings(

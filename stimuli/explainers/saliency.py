@@ -16,6 +16,11 @@ Map = NDArray[np.float32]
 
 
 class Saliency:
+    def __init__(self, moving_only: bool = False) -> None:
+        if not isinstance(moving_only, bool):
+            raise UserError(f"moving_only must be true or false, not {moving_only!r}.")
+        self.moving_only = moving_only
+
     def check(self, agent: Agent) -> None:
         if agent.spec.observation != "pixels":
             raise UserError(
@@ -25,8 +30,9 @@ class Saliency:
             )
 
     def explain(self, query: Query) -> Explanation:
-        frames = query.original()
-        maps = [saliency_map(query.agent, observation) for observation in query.observations()]
+        frames, seen = query.original(), query.observations()
+        scenery = np.median(np.concatenate(seen), axis=0) if self.moving_only else 0.0
+        maps = [saliency_map(query.agent, observation, scenery) for observation in seen]
         # One scale for the clip, so that a state in which nothing matters stays dark.
         scale = max(float(np.quantile([each.max() for each in maps], 0.75)), 1e-12)
         per_step = query.pace.pictures_per_step
@@ -43,10 +49,14 @@ class Saliency:
         )
 
 
-def saliency_map(agent: Agent, observation: Observation) -> Map:
-    """Half the squared change of the Q-vector when each spot of a grid is blurred."""
+def saliency_map(agent: Agent, observation: Observation, scenery: Map | float = 0.0) -> Map:
+    """Half the squared change of the Q-vector when each spot of a grid is blurred.
+
+    The `scenery` stays sharp: a blurred wall can look like a new object to the agent.
+    """
     sharp = observation.astype(np.float32)
-    to_blurred = np.stack([cv2.GaussianBlur(frame, (0, 0), BLUR_SIGMA) for frame in sharp]) - sharp
+    rest = (sharp - scenery).astype(np.float32)
+    to_blurred = np.stack([cv2.GaussianBlur(frame, (0, 0), BLUR_SIGMA) for frame in rest]) - rest
     q = agent.q_values(sharp[None])
     changes = [
         agent.q_values(sharp + row[:, None] * to_blurred) - q for row in _masks(sharp.shape[-1])

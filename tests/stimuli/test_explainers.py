@@ -49,12 +49,26 @@ def test_saliency_peaks_where_the_agent_looks():
     scores = saliency_map(Corner(), observation)
     assert np.unravel_index(scores.argmax(), scores.shape) == (22 // 5, 62 // 5)
     assert scores[-1, 0] < 1e-6 * scores.max()
+    assert not saliency_map(Corner(), observation, scenery=observation).any()
+
+
+@pytest.mark.parametrize(
+    ("explainer", "options", "message"),
+    [
+        ("osf", "{ delta = 1 }", "no option 'delta'. It takes none"),
+        ("saliency", "{ moving = true }", "moving_only"),
+        ("saliency", '{ moving_only = "no" }', "true or false"),
+    ],
+)
+def test_a_wrong_option_is_refused(tmp_path, explainer, options, message):
+    with pytest.raises(osf.UserError, match=message):
+        generated(write_tiny(tmp_path, arm(explainer, extra=f"options = {options}")))
 
 
 def test_saliency_lights_part_of_a_pixel_agents_screen(tmp_path):
     write_tiny(
         tmp_path,
-        arm("saliency", extra='selection = "random"'),
+        arm("saliency", extra='selection = "random"\noptions = { moving_only = true }'),
         'game = "Pong"\nagent = "pixels-strong"',
     )
     edit(tmp_path, "follow = 2.0", "follow = 1.0")

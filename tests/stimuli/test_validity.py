@@ -139,7 +139,12 @@ def test_the_better_agent_is_the_one_with_the_higher_measured_return(manifest, s
     assert strong.interval[0] > weak.interval[1]
     assert stimuli.choices[0].best == strong.name
     guesses = manifest.baselines["choice"]
-    assert guesses["fewer_visible_losses"] == 0.5
+    lost = []
+    for name in (strong.name, weak.name):
+        [item] = stimuli.choices[0].shown["none"][name]
+        rewards = osf.record_episode(osf.load_agent(name, "Pong"), item.episode, 600).rewards
+        lost.append((rewards[item.step - 8 : item.step + 2 * STEPS_A_SECOND] < 0).sum())
+    assert guesses["fewer_visible_losses"] == 0.5 + np.sign(lost[1] - lost[0]) / 2
     assert guesses["longer_hold"] + guesses["shorter_hold"] == 1
 
 
