@@ -1,0 +1,86 @@
+"""What format 1 stored opens whole. The fixtures are never edited: see docs/formats.md."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from safetensors.numpy import load_file, save_file
+
+import osf
+from osf.agents.card import read_card
+from stimuli.bundle import read_manifest
+from study_app.study import load_study
+from tests.commands import run
+from tests.study_app.people import Person, serving
+
+STORED = Path(__file__).parent / "formats/1"
+
+
+@pytest.fixture
+def study(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "study")
+
+
+def stored_json(name):
+    return json.loads((STORED / name).read_bytes())
+
+
+def holds(found, stored):
+    """Later formats may add keys, and must keep every stored one."""
+    if isinstance(stored, dict):
+        return all(key in found and holds(found[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(found) == len(stored) and all(map(holds, found, stored))
+    return found == stored
+
+
+def test_the_study_file_and_its_bundle_open_whole(study):
+    manifest = read_manifest(study / "bundle")
+    assert holds(manifest.model_dump(mode="json"), stored_json("bundle/manifest.json"))
+    assert holds(load_study(study).stimuli.without_wording(), manifest.settings)
+    assert manifest.digest() in (study / "preregistration.md").read_text(encoding="utf-8")
+
+
+def test_the_database_gives_the_stored_export(study):
+    run("export", study, "--out", study / "again")
+    for stored in (STORED / "export").rglob("*.csv"):
+        again = study / "again" / stored.relative_to(STORED / "export")
+        assert again.read_text(encoding="utf-8") == stored.read_text(encoding="utf-8")
+
+
+def test_a_session_that_was_under_way_goes_on(study):
+    with serving(load_study(study)) as site:
+        person = Person(site, "?PROLIFIC_PID=unfinished", token="0" * 32)
+        assert person.step == "prediction/2"
+        assert person.finish().row.phase == "main"
+
+
+def test_the_export_gives_the_same_scores(study):
+    run("analyse", study / "export", "--out", study / "report")
+    scores = (study / "report/scores.csv").read_text(encoding="utf-8")
+    assert scores == (STORED / "scores.csv").read_text(encoding="utf-8")
+
+
+def test_the_agent_scores_what_it_recorded():
+    agent, card = (
+        osf.load_agent(STORED / "agent.safetensors"),
+        read_card(STORED / "agent.safetensors"),
+    )
+    assert [osf.record_episode(agent, seed).rewards.sum() for seed in range(3)] == card.returns[:3]
+
+
+def test_a_newer_bundle_is_refused_and_not_generated_over(study):
+    newer = json.dumps({"format": 2})
+    (study / "bundle/manifest.json").write_text(newer)
+    for command in ("generate", "simulate"):
+        with pytest.raises(osf.UserError, match=r"bundle format 2.*Upgrade"):
+            run(command, study)
+    assert (study / "bundle/manifest.json").read_text() == newer
+
+
+def test_a_newer_agent_is_refused(study):
+    path = study / "newer.safetensors"
+    save_file(load_file(STORED / "agent.safetensors"), path, {"osf-study": '{"format": 2}'})
+    with pytest.raises(osf.UserError, match=r"agent format 2.*Upgrade"):
+        osf.load_agent(path)
