@@ -3,15 +3,19 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_OFFERED = 30
+
 
 class UserError(Exception):
     """A mistake that the user can mend. The message names the cause and the fix."""
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or all of them when none is near."""
+    """A sentence that offers the nearest known name, or a list when none is near."""
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(typed.lower(), by_lower, n=1)
     if nearest:
         return f"Did you mean '{by_lower[nearest[0]]}'?"
-    return f"Choose from: {', '.join(by_lower.values())}."
+    names = list(by_lower.values())
+    more = f" and {len(names) - MOST_OFFERED} more" if len(names) > MOST_OFFERED else ""
+    return f"Choose from: {', '.join(names[:MOST_OFFERED])}{more}."

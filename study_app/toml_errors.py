@@ -51,6 +51,11 @@ class TomlFile:
                 (advice for start, advice in _SYNTAX_ADVICE.items() if cause.startswith(start)),
                 "Check that every quote and bracket is closed, and that lists have their commas.",
             )
+            if hidden := re.search(r"[^\S \t]|\u200b", lines[number - 1]):
+                advice = (
+                    f"Column {hidden.start() + 1} has an invisible character "
+                    f"(U+{ord(hidden[0]):04X}), as pasted text often does. Type a plain space."
+                )
             raise UserError(
                 f"{self.path}, line {number}: this is not valid TOML ({cause}): "
                 f"{lines[number - 1].strip()[:80]}\n{advice}"

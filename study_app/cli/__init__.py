@@ -1,6 +1,7 @@
 """The osf-study command. Each command imports what it needs, so that --help answers at once."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -19,6 +20,8 @@ for group in (study, collect, statistics, method):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has δ or α.
     try:
         app(prog_name="osf-study")
     except (UserError, OSError) as error:

@@ -31,6 +31,7 @@ PAGE = '[[session.questionnaires]]\nname = "q"\ntitle = "Q"\n'
         ("[session]\n\nattention_checks = 11 # here\nseed = 1", "less than or equal to 10"),
         ('[session]\nassignment = "random" # here', "'least-filled' or 'blocks'"),
         ("[session]\nconfidence = True # here", "true and false in lower case"),
+        ("[session]\nseed =\u00a01 # here", "Column 7 has an invisible character (U+00A0)"),
         ("[session]\nseed = 1\nseed = 2 # here\n", "given twice"),
         ("[session]\ntimeout_minutes = 1,5 # here", "decimals with a point"),
         ("[session]\ntimeout_minutes = nan # here", "finite"),
