@@ -33,6 +33,9 @@ def outcomes(design: Design) -> list[Outcome]:
             (0, 1),
         ),
     ]
+    two_answers = all(len(trial.options) == 2 for trial in design.scored_trials("prediction"))
+    if two_answers and design.plan.primary != "prediction_credit":
+        del found[1]  # It would repeat the accuracy, and look like a second finding.
     for block, label in (("tolerance", "Tolerance accuracy"), ("choice", "Agent-choice accuracy")):
         if design.scored_trials(block):
             found.append(Outcome(f"{block}_accuracy", label, right, (0, 1), block))

@@ -2,7 +2,8 @@
 
 import jinja2
 
-from stimuli.bundle import Finding, Manifest
+from stimuli.audit_text import cautions, listed
+from stimuli.bundle import Manifest
 from stimuli.wording import Wording
 
 
@@ -14,18 +15,9 @@ def contact_sheet(manifest: Manifest, wording: Wording) -> str:
         trim_blocks=True,
     )
     return environment.get_template("index.html").render(
-        manifest=manifest, say=wording.say, label=wording.game.label, listed=listed
+        manifest=manifest,
+        cautions=cautions(manifest),
+        say=wording.say,
+        label=wording.game.label,
+        listed=listed,
     )
-
-
-def listed(figures: dict[str, float]) -> str:
-    """Figures as one readable line."""
-    return ", ".join(
-        f"{name.replace('_', ' ')} {value:{'.0f' if abs(value) >= 100 else '.3g'}}"
-        for name, value in figures.items()
-    )
-
-
-def audit_lines(findings: list[Finding]) -> list[str]:
-    width = max(len(finding.check) for finding in findings)
-    return [f"{finding.check:{width}}  {listed(finding.figures)}" for finding in findings]

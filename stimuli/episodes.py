@@ -86,7 +86,7 @@ class Episodes:
 
     def run(self, sources: Iterable[Source]) -> None:
         """Survey episodes, or read their surveys from the cache."""
-        game, wanted = self.cast.game, []
+        game, wanted, begun = self.cast.game, [], bool(self._surveys)
         for source in dict.fromkeys(sources):
             plan = self._plan(source)
             key = key_of("survey", source.pool.player.key, game.mask, game.life_intro, plan)
@@ -96,7 +96,8 @@ class Episodes:
                 unit = partial(survey, source.pool.player.agent, game, plan)
                 wanted.append((source, key, unit))
         units = [unit for _, _, unit in wanted]
-        for index, found in run_units("Playing episodes", units, self._progress):
+        label = "Playing more episodes, for missing items" if begun else "Playing episodes"
+        for index, found in run_units(label, units, self._progress):
             source, key, _ = wanted[index]
             self._cache.put(key, found.to_bytes())
             self._surveys[source] = found

@@ -20,6 +20,7 @@ ALIKE_QUANTILE = 0.1
 """HIGHLIGHTS-DIV skips a state nearer to a chosen one than this share of random pairs are."""
 WANTED = {"long": "long holds that differ from its own play", "switch": "quick switches"}
 TYPICAL_SECONDS = {"long": 1.3, "switch": 0.1}
+STEPS_PAST_THE_LIMIT = 3
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 
 
@@ -83,11 +84,11 @@ def _candidates(
         return iter(moments)
     holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
     pace = episodes.cast.pace
-    holds.sort(key=lambda hold: not _stays_worse(hold[0], hold[1], deltas.study))
+    holds.sort(key=lambda hold: _is_murky(hold[0], hold[1], deltas.study))
     if sources[0].pool.purpose == "choice":
-        # Neither a lost point nor the length of its holds should give an agent away.
+        # Neither an outcome nor the length of its holds should give an agent away.
         typical = pace.steps(TYPICAL_SECONDS[kind])
-        holds.sort(key=lambda hold: (bool(hold[0].visible_losses), abs(hold[1] - typical)))
+        holds.sort(key=lambda hold: (_shows_an_outcome(hold[0]), abs(hold[1] - typical)))
     if kind == "long":
         return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
     holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]
@@ -105,10 +106,16 @@ def _hold(moment: Moment, delta: float) -> int | None:
     return None if None in holds else holds[0]
 
 
-def _stays_worse(moment: Moment, steps: int, delta: float) -> bool:
-    """A gap that closes again at once was a flicker of the Q-function, and teaches less."""
+def _is_murky(moment: Moment, steps: int, delta: float) -> bool:
+    """Whether there is nothing to watch, or the gap closes again, or the episode ends."""
     survey = moment.episodes[moment.source]
-    return not (survey.gaps[survey.row(moment.step), :, steps : steps + 3] < delta).any()
+    after = survey.gaps[survey.row(moment.step), :, steps : steps + STEPS_PAST_THE_LIMIT]
+    return steps == 0 or not (after >= delta).all()
+
+
+def _shows_an_outcome(moment: Moment) -> bool:
+    shown = slice(moment.step, moment.step + moment.episodes.cast.pace.follow)
+    return bool(moment.visible_losses or moment.episodes[moment.source].episode.ends[shown].any())
 
 
 def _caption_is_true(moment: Moment, deltas: Deltas) -> bool:
@@ -154,4 +161,6 @@ def _shortage(
         scaled = [float(f"{deltas.study * factor:.2g}") for factor in OTHER_DELTAS]
         if fitting(best := max(scaled, key=fitting)) > fitting(deltas.study):
             problem += f" This agent has more at δ = {best:g}."
+    if episodes.cast.design.delta and len(episodes.cast.players) > 1:
+        problem += " Agents' values differ in scale: delta_quantile gives each a δ of its own."
     return SettingError(setting, problem)

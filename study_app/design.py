@@ -111,10 +111,10 @@ def current_design(study: Study) -> Design:
 
 
 def placeholder_error(study: Study, design: Design) -> UserError | None:
-    """Points to the first [[placeholder]] that is left in what participants read."""
+    """Points to the first text for participants in which a [[placeholder]] is left."""
     for key, text in design.all_wording().items():
-        if found := _PLACEHOLDER.search(text):
-            message = f"participants would read {found[0]}. Put your own words in its place"
+        if found := _PLACEHOLDER.findall(text):
+            message = f"participants would read {', '.join(found)}. Put your own words there"
             if key in design.text:
                 return study.error_at(["session", "text", key], f"{message}, under [session.text].")
             return UserError(f"{study.file.path}: {key}: {message}.")

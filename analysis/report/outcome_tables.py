@@ -1,6 +1,7 @@
 """The tables of one outcome."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from analysis.checks import Check
@@ -134,7 +135,7 @@ def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
     yield _checks_table(
         f"{name}_guessing",
         f"{label} against guessing",
-        result.against_guessing,
+        [replace(check, b=formats.words(check.b)) for check in result.against_guessing],
         [Column("Lead", points), interval(points), *_p_columns(alpha)],
         "In percentage points, by one-sample t tests, or exact binomial tests where every score "
         f"is 0 or 1. Guessing would score: {scores}.",

@@ -218,7 +218,7 @@ def summary(results: Results) -> Iterator[str]:
 def _headline(result: OutcomeResult) -> str:
     style, planned = formats.score_format(result.outcome), result.planned
     means = ", ".join(
-        f"{'unknown' if group.mean is None else style(group.mean)} in “{group.name}”"
+        f"{'not measured' if group.mean is None else style(group.mean)} in “{group.name}”"
         for group in planned.groups
     )
     found = sum(pair.significant for pair in planned.pairs)

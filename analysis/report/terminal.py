@@ -44,7 +44,7 @@ def power_lines(size: SampleSize) -> Iterator[str]:
         yield f"Excluded: {size.excluded:.0%} of recruits"
     else:
         yield "Excluded: nobody; allow for drop-outs and exclusions with --excluded 0.1"
-    yield f"\nAn arm  Power in {size.simulated_studies:,} simulated studies"
+    yield f"\nPer arm  Power in {size.simulated_studies:,} simulated studies"
     for point in size.curve:
         bar = "#" * round(point.power * BAR_WIDTH)
-        yield f"{point.participants_per_arm:>6}  {point.power:>4.0%} {bar}"
+        yield f"{point.participants_per_arm:>7}  {point.power:>4.0%} {bar}"

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from osf.sweeps import BASELINE_EPSILON, Sweep
 
-AXIS_LABELS = {"score": "Return", "steps_per_action": "Steps an action"}
+AXIS_LABELS = {"score": "Return", "steps_per_action": "Steps per action"}
 
 
 def sweep_figure(

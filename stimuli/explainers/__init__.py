@@ -74,8 +74,9 @@ class Query:
         return (self.pace.lead_in + steps) * self.pace.pictures_per_step
 
     def seconds(self, steps: int) -> float:
-        """How long this many steps after the query take to play, to a tenth of a second."""
-        return round(steps * self.pace.clips.follow / self.follow, 1)
+        """How long this many steps last at the clips' normal speed, even if this one is slowed."""
+        exact = steps * self.pace.clips.follow / self.pace.follow
+        return round(exact, 1) or round(exact, 2)
 
     def original(self) -> list[Frame]:
         """The lead-in, then the agent's own play."""

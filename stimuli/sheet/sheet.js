@@ -12,7 +12,12 @@ for (const figure of document.querySelectorAll("figure")) {
   nearby.observe(video);
   // A clip waits on its most telling picture, and plays from the start.
   video.addEventListener("play", () => { video.currentTime = 0; }, { once: true });
+  // The browser's controls would cover the bottom of the game, so they wait for a click.
+  const start = () => { if (!video.controls) { video.play(); setTimeout(() => { video.controls = true; }); } };
+  video.addEventListener("click", start);
+  video.addEventListener("keydown", (event) => { if (event.key === "Enter") start(); });
   video.addEventListener("timeupdate", () => {
+    if (!video.readyState) return;
     for (const panel of figure.querySelector(".cues").children) {
       const cues = [...panel.children];
       const current = cues.findLast((cue) => cue.dataset.start <= video.currentTime);

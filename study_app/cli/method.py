@@ -1,6 +1,7 @@
 """Commands for the method itself: agents, train, explain and sweep."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -144,14 +145,16 @@ def sweep(
         print(json.dumps(sweep_records(sweeps, max_loss), indent=2))
         return
     for name, result in sweeps.items():
-        print(f"{name}\n{'delta':>14}{'return':>10}{'95% interval':>22}{'steps an action':>17}")
+        print(f"{name}\n{'delta':>14}{'return':>10}{'95% interval':>22}{'steps per action':>18}")
         rows = [(f"{point.delta:g}", point) for point in result.points]
         for label, point in [*rows, ("epsilon-greedy", result.epsilon_greedy)]:
             mean, low, high = point.score
             interval = f"{low:.1f} to {high:.1f}"
-            print(f"{label:>14}{mean:10.1f}{interval:>22}{point.steps_per_action.mean:17.1f}")
+            print(f"{label:>14}{mean:10.1f}{interval:>22}{point.steps_per_action.mean:18.1f}")
         best = result.recommend(max_loss) or "none of these; try smaller ones"
         print(f"The largest delta within {max_loss:.0%} of greedy play's return: {best}")
+    if out:
+        print(f"The figures and tables are in {out}.", file=sys.stderr)
 
 
 @commands.command()

@@ -13,6 +13,7 @@ from study_app.cli.collect import DatabaseOption
 
 if TYPE_CHECKING:
     from analysis.plan import Plan
+    from study_app.study import Study
 
 commands = typer.Typer()
 
@@ -42,14 +43,15 @@ def analyse(
     """Write a report, with tables, figures and sentences for a paper."""
     from analysis import results
     from analysis.export import read_export
-    from analysis.report import sentences
+    from analysis.report import formats, sentences
     from analysis.report.write import write_report
 
     folder = _export_folder(source, database, simulated)
     export = read_export(folder)
     if simulated and not export.design.simulated:
         raise UserError(f"{folder} holds real participants. Leave out --simulated.")
-    print(f"Analysing {len(export.participants):,} participants", file=sys.stderr, flush=True)
+    people = formats.counted(len(export.participants), "participant")
+    print(f"Analysing {people}", file=sys.stderr, flush=True)
     sample = results.Sample(export, export.design.plan)
     found = results.analyse(sample)
     page = write_report(found, sample, out or folder.resolve().parent / "report")
@@ -170,6 +172,7 @@ def power(
     from analysis.export import read_export
     from analysis.power import sample_size
     from analysis.report.terminal import power_lines
+    from study_app.study import load_study
 
     if not 0.5 <= target <= 0.99:
         raise UserError("--power is a share from 0.5 to 0.99: write 0.8 for 80%.")
@@ -180,10 +183,12 @@ def power(
     wanted = _contrast(contrast) if contrast else None
     stated = scenarios.Stated(effect, difference, accuracy, excluded, wanted, spread)
     export = read_export(pilot) if pilot else None
-    planned, trials = None, None
+    planned, trials, cap = None, None, None
     conditions = [f"arm {number + 1}" for number in range(arms or 2)]
     if study:
-        planned, conditions, trials = _study_design(study)
+        loaded = load_study(study)
+        planned, conditions, trials = _study_design(loaded)
+        cap = loaded.session.max_participants
     elif export:
         planned, conditions = export.design.plan, export.design.condition_names
     plan = _plan(planned, test, alpha)
@@ -194,6 +199,10 @@ def power(
     print("Simulating studies", file=sys.stderr, flush=True)
     size = sample_size(scenario, target)
     print(json.dumps(asdict(size), indent=2) if as_json else "\n".join(power_lines(size)))
+    if cap and cap < size.participants:
+        print(
+            f"Note: session.max_participants is {cap}. Raise it to recruit these.", file=sys.stderr
+        )
     if out:
         from analysis.report import figures
 
@@ -201,11 +210,8 @@ def power(
             out.write_bytes(figures.rendered(figures.power_figure(size), out.suffix[1:].lower()))
 
 
-def _study_design(path: Path) -> tuple["Plan", list[str], int | None]:
+def _study_design(study: "Study") -> tuple["Plan", list[str], int | None]:
     """The plan, the conditions, and how many trials the primary outcome counts."""
-    from study_app.study import load_study
-
-    study = load_study(path)
     stimuli = study.stimuli
     trials = {
         "prediction_accuracy": stimuli.prediction.items,

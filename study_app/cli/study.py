@@ -58,7 +58,7 @@ def check(study: StudyArgument) -> None:
     from stimuli.cast import assemble
     from stimuli.generate import whole_bundle
     from stimuli.inputs import read_inputs
-    from study_app.design import current_design
+    from study_app.design import current_design, placeholder_error
     from study_app.export.description import check_plan
     from study_app.study import load_study
 
@@ -72,8 +72,10 @@ def check(study: StudyArgument) -> None:
     print(f"{loaded.file.path} is valid: {inputs.env}, with the conditions {names}.")
     manifest = whole_bundle(folder / "bundle")
     if manifest and manifest.inputs == inputs.key:
-        check_plan(loaded, current_design(loaded))
+        check_plan(loaded, whole := current_design(loaded))
         print("Its bundle is up to date.")
+        if unfinished := placeholder_error(loaded, whole):
+            print(f"Before anyone takes part: {unfinished}")
     else:
         state = "Its bundle is out of date" if manifest else "It has no bundle yet"
         print(f"{state}. Run `osf-study generate {folder}`.")
@@ -89,7 +91,7 @@ def generate(
     database: DatabaseOption = None,
 ) -> None:
     """Make the study's clips and trials, audit them, and write the contact sheet."""
-    from stimuli.contact_sheet import audit_lines
+    from stimuli.audit_text import audit_lines, cautions
     from stimuli.generate import generate as generate_bundle
     from study_app.study import load_study
 
@@ -111,6 +113,8 @@ def generate(
         )
     _warn_without_mask(loaded, manifest.env)
     print("Audit", *audit_lines(manifest.audit), sep="\n  ")
+    for caution in cautions(manifest):
+        print(f"Note: {caution}")
     state = f"Made {len(manifest.clip_ids())} clips" if is_new else "Nothing has changed"
     print(f"{state}. Review the bundle in {loaded.folder / 'bundle' / 'index.html'}")
 

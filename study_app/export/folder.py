@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,14 @@ def export_study(
     folder = out or study.folder / "export"
     with reading(study, database) as connection:
         cohort = choose_cohort(connection, "simulated" if simulated else phase, design)
+        was_real = simulated and _holds_real_participants(folder)
         write_export(connection, study, cohort, folder)
+        if was_real:
+            print(
+                f"Note: {folder} now holds simulated participants in place of the real ones. To "
+                f"get those back, run `osf-study export {study.folder}`.",
+                file=sys.stderr,
+            )
         if simulated and not _is_current(study, cohort):
             print(
                 "The study has changed since its participants were simulated. For its present "
@@ -65,6 +72,14 @@ def export_study(
                     file=sys.stderr,
                 )
     return folder
+
+
+def _holds_real_participants(folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return not schema.Design.model_validate_json(
+            (folder / schema.DESIGN_FILE).read_bytes()
+        ).simulated
+    return False
 
 
 def _is_current(study: Study, cohort: Cohort) -> bool:

@@ -133,3 +133,8 @@ def test_effects_out_of_reach_are_refused():
         power.sample_size(from_design(Plan(), "ab", 2, Stated(effect=0.001)), 0.8)
     with pytest.raises(UserError, match="it takes 10"):
         from_pilot(World(per_arm=2).export(), Plan(), ["none", "osf"], Stated())
+
+
+def test_a_cap_below_the_needed_size_is_pointed_out(tmp_path):
+    run("init", tmp_path)
+    assert "max_participants is 200" in run("power", tmp_path, "--effect", 0.3).stderr

@@ -11,7 +11,7 @@ from analysis.report import sentences
 from analysis.report.formats import p_value
 from analysis.results import Sample, analyse
 from analysis.scores import score
-from tests.analysis.synthetic import World, save
+from tests.analysis.synthetic import OPTIONS, World, save
 
 TIDY = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
 
@@ -134,3 +134,12 @@ def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed, tmp_p
         assert sum(g.n + g.missing for g in result.planned.groups) == results.flow.analysed
         assert "None" not in " ".join(sentences.outcome_sentences(result, 0.1))
         assert all((pair.p is None) == bool(pair.problem) for pair in result.planned.pairs)
+
+
+def test_partial_credit_is_no_second_finding_when_there_are_two_answers(monkeypatch):
+    assert "prediction_credit" in score(TIDY.export())
+    monkeypatch.setitem(OPTIONS, "prediction", ["up", "down"])
+    assert "prediction_credit" not in score(TIDY.export())
+    assert "prediction_credit" in score(
+        replace(TIDY, plan=Plan(primary="prediction_credit")).export()
+    )

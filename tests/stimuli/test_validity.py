@@ -11,7 +11,8 @@ from osf.games import describe_game
 from osf.pictures.footage import masked
 from osf.pictures.video import BORDER, COLOURS, FPS, framed
 from osf.simulators.factory import make_simulator
-from stimuli.bundle import clip_path, read_manifest
+from stimuli.audit_text import cautions
+from stimuli.bundle import Finding, clip_path, read_manifest
 from stimuli.wording import default_text
 from tests.stimuli.studies import frames_of
 
@@ -108,7 +109,7 @@ def test_the_arms_differ_only_in_the_explanation(stimuli):
         assert plain.clip.markers[0] == explained.clip.markers[0]
 
 
-def test_captions_give_the_playback_time_to_a_true_boundary(manifest, stimuli, agent, episode_of):
+def test_captions_count_to_a_true_boundary_on_one_clock(manifest, stimuli, agent, episode_of):
     hold_item, switch_item = stimuli.teaching["osf"]
     assert hold_item.caption.key == "osf.caption_hold"
     assert switch_item.caption.key in ("osf.caption_switch", "osf.caption_at_once")
@@ -118,7 +119,9 @@ def test_captions_give_the_playback_time_to_a_true_boundary(manifest, stimuli, a
             [hold] = osf.find_holds(agent, episode_of(item), [item.step], rule)
             assert (hold.stopped_by, hold.steps) == ("gap", item.measures["temporal_distance"])
         query, limit = item.clip.markers
-        assert math.isclose(item.caption.values["seconds"], limit.start - query.end, abs_tol=0.07)
+        seconds, slowdown = item.caption.values["seconds"], 2 if item is switch_item else 1
+        assert seconds == round(hold.steps / STEPS_A_SECOND, 1)
+        assert math.isclose(seconds, (limit.start - query.end) / slowdown, abs_tol=0.07)
 
 
 def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
@@ -168,3 +171,17 @@ def test_the_right_answer_looks_different_from_the_others(stimuli, agent, episod
     for trial in stimuli.prediction:
         positions = [paddle_after(trial, action) for action in range(3)]
         assert positions.count(positions[ANSWERS.index(trial.answer)]) == 1
+
+
+def test_the_audit_cautions_against_weak_items(manifest):
+    sound = manifest.model_copy(update={"baselines": {"choice": {"longer_hold": 0.75}}})
+    assert cautions(sound) == []
+    untested, *others = {item.caption.values["action"] for item in sound.sets[0].teaching["osf"]}
+    weak = {
+        "answers": others,
+        "audit": [Finding(check="hold steps: wide", figures={"reach_a_limit": 0.5})],
+        "baselines": {"choice": {"longer_hold": 1.0}},
+    }
+    expected = [f"not offer {untested},", "'wide', only 50%", "'longer hold' scores 100%"]
+    for part, caution in zip(expected, cautions(sound.model_copy(update=weak)), strict=True):
+        assert part in caution

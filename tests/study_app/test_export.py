@@ -6,6 +6,7 @@ from analysis.export import read_export
 from osf.errors import UserError
 from study_app.cli import app
 from study_app.export import export_design, export_study
+from tests.commands import run
 from tests.study_app.people import Person, serving
 from tests.study_app.studies import AGENTS, PROLIFIC, read_design, read_table, write_study
 
@@ -116,3 +117,13 @@ def test_with_nothing_to_export_the_way_forward_is_named(tmp_path):
     (tmp_path / "responses.db").unlink()
     with pytest.raises(UserError, match=r"osf-study analyse \S+export"):
         export_study(study)
+
+
+def test_replacing_real_rows_with_simulated_ones_is_announced(tmp_path):
+    with serving(write_study(tmp_path)) as site:
+        Person(site).finish()
+    run("simulate", tmp_path, "--participants", 2)
+    notice = "in place of the real ones"
+    assert notice not in run("export", tmp_path, "--simulated").stderr
+    run("export", tmp_path)
+    assert notice in run("export", tmp_path, "--simulated").stderr
