@@ -152,15 +152,23 @@ def _shortage(
     if kind in WANTED:
         sources = [source for tier in episodes.tiers(pool) for source in tier]
 
-        def fitting(delta: float) -> int:
-            tried = Deltas(delta, {})
+        def fitting(tried: Deltas) -> int:
             return min(
                 len(list(_candidates(episodes, tried, each, sources, iter))) for each in WANTED
             )
 
-        scaled = [float(f"{deltas.study * factor:.2g}") for factor in OTHER_DELTAS]
-        if fitting(best := max(scaled, key=fitting)) > fitting(deltas.study):
-            problem += f" This agent has more at δ = {best:g}."
+        alone = fitting(Deltas(deltas.study, {}))
+        if alone > 2 * fitting(deltas):
+            own = ", ".join(
+                f"'{name}'" for name, d in deltas.by_condition.items() if d != deltas.study
+            )
+            problem += (
+                f" The δ of {own} rules out most, as the two gaps disagree on its limit. Try "
+                "another, nearer to the study's."
+            )
+        scaled = [Deltas(float(f"{deltas.study * factor:.2g}"), {}) for factor in OTHER_DELTAS]
+        if fitting(best := max(scaled, key=fitting)) > alone:
+            problem += f" This agent has more at δ = {best.study:g}."
     if episodes.cast.design.delta and len(episodes.cast.players) > 1:
         problem += " Agents' values differ in scale: delta_quantile gives each a δ of its own."
     return SettingError(setting, problem)

@@ -1,4 +1,3 @@
-import json
 import re
 import shlex
 from pathlib import Path
@@ -7,10 +6,14 @@ import pytest
 
 import osf
 from stimuli.bundle import read_manifest
+from study_app.study import load_study
 from tests.commands import run
 from tests.documents import DOCS, blocks_of
 from tests.reference import reference
+from tests.study_app.people import Person, serving
 from tests.study_app.servers import Server
+
+FEWER = {"sets = 2": "sets = 1", "clips = 2": "clips = 1", "items = 6": "items = 2"}
 
 
 def test_the_tutorial_runs_from_an_empty_folder_to_a_report(tmp_path, monkeypatch):
@@ -20,19 +23,22 @@ def test_the_tutorial_runs_from_an_empty_folder_to_a_report(tmp_path, monkeypatc
         _, command, *arguments = shlex.split(line)
         if command == "check":
             text = re.sub(r"\[\[([a-z ]+)\]\]", r"\1", study.read_text(encoding="utf-8"))
-            # One set is enough to try the commands. CI generates each template whole.
-            study.write_text(text.replace("sets = 2", "sets = 1") + third_arm, encoding="utf-8")
+            # A few items are enough to try the commands. CI generates each template whole.
+            for full, few in FEWER.items():
+                text = text.replace(full, few)
+            study.write_text(text + third_arm, encoding="utf-8")
+        if command == "export":
+            with serving(load_study(study)) as site:
+                Person(site).finish()
         if command == "serve":
             with Server(*arguments) as server:
                 assert server.preview != server.monitor
         else:
             run(command, *arguments, *(["--jobs", 1] if command in ("sweep", "generate") else []))
         if "--simulated" in arguments:
-            assert "osf-wide" in json.dumps(
-                json.loads(Path("car/report/results.json").read_bytes())
-            )
+            assert "“contrast”" in Path("car/report/results.txt").read_text(encoding="utf-8")
     manifest = read_manifest(Path("car/bundle"))
-    assert [arm.name for arm in manifest.conditions] == ["none", "osf", "osf-wide"]
+    assert [arm.name for arm in manifest.conditions] == ["none", "osf", "contrast"]
     assert manifest.digest() in Path("car/preregistration.md").read_text(encoding="utf-8")
     for made in ("osf.png", "sweep/figure2-return.pdf", "export/codebook.csv", "report/index.html"):
         assert Path("car", made).stat().st_size
