@@ -14,6 +14,9 @@ from stimuli.survey import Survey, SurveyPlan, survey
 
 Purpose = Literal["teach", "test", "choice"]
 PURPOSES: tuple[Purpose, ...] = ("teach", "test", "choice")
+SAMPLED_STATES = 40
+CALIBRATING_STATES = 120
+"""In all, for an agent's δ. Most holds open no gap, and a quantile of the few others is noise."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Episodes:
     def __init__(self, cast: Cast, cache: Cache, progress: Progress) -> None:
         self.cast, self._cache, self._progress = cast, cache, progress
         self._surveys: dict[Source, Survey] = {}
+        self.answer_shows: dict[tuple[Source, int], bool] = {}
+        """Kept for `visible_first`, since picking starts again whenever episodes are added."""
 
     def __getitem__(self, source: Source) -> Survey:
         return self._surveys[source]
@@ -59,6 +64,10 @@ class Episodes:
         return [
             Source(pool, n) for n in range(-(-count // 2) if pool.purpose == "choice" else count)
         ]
+
+    def calibrating(self, player: Player) -> list[Source]:
+        """The episodes that δ's quantile comes from. More sets or items leave them alone."""
+        return self.first(next(pool for pool in self.pools() if pool.player is player))
 
     def tiers(self, pool: Pool) -> Iterator[list[Source]]:
         """The first episodes, then half as many again each time, up to `max_episodes`.
@@ -107,13 +116,16 @@ class Episodes:
         testing = source.pool.purpose == "test"
         selections = set() if testing else {each.selection for each in design.conditions}
         compares = any(each.explainer == "counterfactual" for each in design.conditions)
+        samples = SAMPLED_STATES
+        if source in (calibrating := self.calibrating(source.pool.player)):
+            samples = max(samples, CALIBRATING_STATES // len(calibrating))
         return SurveyPlan(
             seed=self.seed(source),
             steps=design.episode_steps,
             lead_in=pace.lead_in,
             horizon=max(map(pace.steps, design.tolerance.lengths)) if testing else pace.follow,
             rollouts=self.cast.rollouts,
-            sample=not testing or design.tolerance.items > 0,
+            samples=0 if testing and not design.tolerance.items else samples,
             urgent="informative" in selections,
             important=bool(selections & {"highlights", "highlights-div"}),
             features="highlights-div" in selections or (compares and not testing),

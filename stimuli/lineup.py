@@ -64,9 +64,23 @@ def _empty_set(
     selections = dict.fromkeys(condition.selection for condition in design.conditions)
     test, teach = Pool(number, "test", cast.explained), Pool(number, "teach", cast.explained)
 
-    def places(pool: Pool, selection: Selection, count: int, *setting: str | int) -> list[Place]:
-        own = deltas[pool.player.name]
-        return explanation_places(episodes, pool, selection, own, count, setting)
+    def teaching(selection: Selection) -> list[Place]:
+        own, count = deltas[design.agent], design.teaching.items
+        return explanation_places(episodes, teach, selection, own, count, ("teaching", "items"))
+
+    def choice(index: int, selection: Selection) -> dict[str, list[Place]]:
+        return {
+            name: explanation_places(
+                episodes,
+                Pool(number, "choice", cast.players[name]),
+                selection,
+                deltas[name],
+                design.choices[index].clips,
+                ("choices", index, "clips"),
+                turn=number + index + position,
+            )
+            for position, name in enumerate(design.choices[index].agents)
+        }
 
     *prediction, practice = prediction_places(episodes, test, question)
     return SetLineup(
@@ -74,18 +88,9 @@ def _empty_set(
         prediction,
         practice,
         tolerance_places(episodes, test, deltas[design.agent]),
-        {s: places(teach, s, design.teaching.items, "teaching", "items") for s in selections},
+        {selection: teaching(selection) for selection in selections},
         [
-            {
-                selection: {
-                    name: places(
-                        Pool(number, "choice", cast.players[name]),
-                        *(selection, choice.clips, "choices", index, "clips"),
-                    )
-                    for name in choice.agents
-                }
-                for selection in selections
-            }
-            for index, choice in enumerate(design.choices)
+            {selection: choice(index, selection) for selection in selections}
+            for index in range(len(design.choices))
         ],
     )

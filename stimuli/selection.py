@@ -19,7 +19,8 @@ from stimuli.visibility import visible_first
 ALIKE_QUANTILE = 0.1
 """HIGHLIGHTS-DIV skips a state nearer to a chosen one than this share of random pairs are."""
 WANTED = {"long": "long holds that differ from its own play", "switch": "quick switches"}
-TYPICAL_SECONDS = {"long": 1.3, "switch": 0.1}
+CHOICE_SECONDS = {"long": (1.0, 1.7), "switch": (0.1, 0.1)}
+"""The holds that choice clips aim at. Agents take turns at the longer, as no two match exactly."""
 STEPS_PAST_THE_LIMIT = 3
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 
@@ -31,12 +32,13 @@ def explanation_places(
     deltas: Deltas,
     count: int,
     setting: tuple[str | int, ...],
+    turn: int = 0,
 ) -> list[Place]:
     """`count` places for explanations. Informative ones alternate long holds with switches."""
     kinds = list(WANTED) if selection == "informative" else [selection]
     wanted = {
         kind: (
-            partial(_candidates, episodes, deltas, kind),
+            partial(_candidates, episodes, deltas, kind, turn=turn),
             partial(_shortage, episodes, pool, kind, deltas, setting),
         )
         for kind in kinds
@@ -70,6 +72,7 @@ def _candidates(
     kind: str,
     sources: list[Source],
     ordered: Callable[[Iterable[Moment]], Iterator[Moment]] = visible_first,
+    turn: int = 0,
 ) -> Iterator[Moment]:
     moments = list(sampled_moments(episodes, sources))
     if kind.startswith("highlights"):
@@ -87,8 +90,10 @@ def _candidates(
     holds.sort(key=lambda hold: _is_murky(hold[0], hold[1], deltas.study))
     if sources[0].pool.purpose == "choice":
         # Neither an outcome nor the length of its holds should give an agent away.
-        typical = pace.steps(TYPICAL_SECONDS[kind])
+        typical = pace.steps(CHOICE_SECONDS[kind][turn % 2])
         holds.sort(key=lambda hold: (_shows_an_outcome(hold[0]), abs(hold[1] - typical)))
+        if kind == "long":
+            ordered = iter  # Few fit, and their lengths matter more than how their actions show.
     if kind == "long":
         return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
     holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]

@@ -18,7 +18,6 @@ from osf.pictures.footage import masked
 from osf.protocols import Agent, AgentSpec, Observation, Simulator
 from osf.search import StoppingRule, find_osf
 
-SAMPLED_STATES = 40
 IMPORTANT_STATES = 16
 URGENT_STATES, URGENT_STEPS = 6, 2
 PEAK_SPACING = 8
@@ -32,7 +31,7 @@ class SurveyPlan:
     lead_in: int
     horizon: int
     rollouts: int
-    sample: bool
+    samples: int
     urgent: bool
     important: bool
     features: bool
@@ -99,7 +98,7 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
     [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
     usable = _usable(episode, looks, plan.lead_in + game.life_intro, plan.horizon)
     steps = np.flatnonzero(usable)
-    sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.sample * SAMPLED_STATES]
+    sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.samples]
     urgent = _peaks(_urgency(episode), steps, plan.urgent * URGENT_STATES)
     important = _peaks(np.ptp(episode.q, axis=1), steps, plan.important * IMPORTANT_STATES)
     probed = np.unique(np.concatenate([sampled, urgent, important]))

@@ -24,10 +24,8 @@ class Deltas:
 
 
 def deltas_of(player: Player, episodes: Episodes) -> Deltas:
-    """Quantiles come from the first set's first episodes, so more sets or items leave δ alone."""
     design = episodes.cast.design
-    pool = next(pool for pool in episodes.pools() if pool.player is player)
-    surveys = [episodes[source] for source in episodes.first(pool)]
+    surveys = [episodes[source] for source in episodes.calibrating(player)]
     curves = [survey.gaps[survey.row(step), 0] for survey in surveys for step in survey.sampled]
     # About this quantile of holds then lasts long enough to be seen as one.
     window = episodes.cast.pace.steps(LONG_HOLD_SECONDS)

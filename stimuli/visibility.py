@@ -13,7 +13,10 @@ def visible_first(moments: Iterable[Moment]) -> Iterator[Moment]:
     """Lazily, since each state tried costs some steps of the simulator."""
     hidden = []
     for moment in moments:
-        if _answer_shows(moment):
+        known, state = moment.episodes.answer_shows, (moment.source, moment.step)
+        if state not in known:
+            known[state] = _answer_shows(moment)
+        if known[state]:
             yield moment
         else:
             hidden.append(moment)

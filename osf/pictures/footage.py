@@ -34,9 +34,8 @@ def masked(picture: Frame, game: Game) -> Frame:
     """A copy in which score and lives are painted over in the colour of each box's corner."""
     picture = picture.copy()
     for left, top, right, bottom in game.mask or ():
-        box = picture[top:bottom, left:right]
-        if box.size:
-            box[:] = box[-1, -1].copy()
+        if (box := picture[top:bottom, left:right]).size:
+            box[:] = np.tile(box[-1, -1], (box.shape[1], 1))  # A row is copied faster than a pixel.
     return picture
 
 
