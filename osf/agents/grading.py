@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from safetensors.torch import load_file
+from safetensors.numpy import load_file
 
 from osf.agents.card import AgentCard, read_card
+from osf.agents.dense import Weights
 from osf.agents.native import build_agent
 from osf.intervals import Estimate
 from osf.play import play
@@ -20,9 +20,7 @@ SHARES = {"middling": 0.6, "weak": 0.25}
 """How far up from random play to the strong agent each grade should be."""
 
 
-def with_returns(
-    card: AgentCard, weights: dict[str, Any], first_seed: int, games: int
-) -> AgentCard:
+def with_returns(card: AgentCard, weights: Weights, first_seed: int, games: int) -> AgentCard:
     played = play(build_agent(card, weights), range(first_seed, first_seed + games))
     return card.model_copy(update={"returns": [game.score for game in played]})
 

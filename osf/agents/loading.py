@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from osf.agents.native import read_agent
 from osf.agents.sources import agent_file, split_preprocessing
 from osf.errors import UserError
 from osf.plugins import is_plugin, load_plugin, plugin_failure
@@ -80,17 +81,15 @@ def _own_agent(reference: str, env: str | None, folder: Path) -> Agent:
 
 def _network_agent(reference: str, env: str | None, folder: Path, device: str) -> Agent:
     path = agent_file(reference, env, folder)
-    # torch is slow to import, and a mistyped name should not wait for it.
-    from osf.agents.checkpoints import read_checkpoint
-    from osf.agents.native import read_agent
-
     if path.suffix == ".safetensors":
-        agent = read_agent(path)
+        agent = read_agent(path, device)
     else:
-        agent = read_checkpoint(path, env or "")
+        from osf.agents.checkpoints import read_checkpoint  # torch takes seconds to import.
+
+        agent = read_checkpoint(path, env or "").on(device)
         _required(env, reference)
     preprocessing = split_preprocessing(reference)[1] or agent.spec.preprocessing
-    return with_spec(agent.on(device), preprocessing=preprocessing)
+    return with_spec(agent, preprocessing=preprocessing)
 
 
 def _required(env: str | None, reference: str) -> str:
@@ -105,7 +104,7 @@ def _check_fit(agent: Agent, reference: str) -> None:
     misfit = f"The agent {reference} does not fit {agent.spec.env}"
     try:
         shape = agent.q_values(np.stack([observation] * 2)).shape
-    except (RuntimeError, IndexError) as error:
+    except (RuntimeError, IndexError, ValueError) as error:
         raise UserError(
             f"{misfit}: it cannot take observations of shape {observation.shape} ({error})."
         ) from error

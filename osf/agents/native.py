@@ -2,32 +2,28 @@
 
 from pathlib import Path
 
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
+import numpy as np
+from safetensors.numpy import load_file, save
 
 from osf.agents.card import AgentCard, read_card
-from osf.agents.networks import HIDDEN, NetworkAgent, build_torso
+from osf.agents.dense import DenseAgent, Weights
+from osf.protocols import Agent
 
 
-def half_precision_weights(torso: nn.Module, head: nn.Module) -> dict[str, Tensor]:
-    """What a file stores. Returns are measured after this rounding, so they are the file's own."""
-    weights = nn.ModuleDict({"torso": torso, "head": head}).state_dict()
-    return {name: tensor.cpu().half().contiguous() for name, tensor in weights.items()}
+def build_agent(card: AgentCard, weights: Weights, device: str = "cpu") -> Agent:
+    single = {name: values.astype(np.float32) for name, values in weights.items()}
+    if card.architecture != "pixels" and device == "cpu":
+        return DenseAgent(card.spec, card.architecture, single)
+    from osf.agents.networks import trained_network  # torch takes seconds to import.
+
+    return trained_network(card, single).on(device)
 
 
-def build_agent(card: AgentCard, weights: dict[str, Tensor]) -> NetworkAgent:
-    inputs = {name.removeprefix("torso.0."): tensor for name, tensor in weights.items()}
-    torso = build_torso(card.architecture, inputs)
-    head = nn.Linear(HIDDEN, len(weights["head.bias"]))
-    nn.ModuleDict({"torso": torso, "head": head}).load_state_dict(weights)
-    return NetworkAgent(card.spec, torso, head)
-
-
-def write_agent(path: Path, card: AgentCard, weights: dict[str, Tensor]) -> None:
+def write_agent(path: Path, card: AgentCard, weights: Weights) -> None:
     partial = path.with_suffix(".partial")
     partial.write_bytes(save(weights, {"osf-study": card.model_dump_json()}))
     partial.replace(path)
 
 
-def read_agent(path: Path) -> NetworkAgent:
-    return build_agent(read_card(path), load_file(path))
+def read_agent(path: Path, device: str = "cpu") -> Agent:
+    return build_agent(read_card(path), load_file(path), device)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from osf.agents.card import Architecture
+from osf.agents.card import AgentCard, Architecture
+from osf.agents.dense import Weights
 from osf.errors import UserError
 from osf.protocols import AgentSpec, Observation, Values
 
@@ -106,6 +107,21 @@ def build_torso(architecture: Architecture, inputs: dict[str, Tensor]) -> nn.Seq
         *_dense(len(mean) * (10 if with_bits else 2)),
         *_dense(HIDDEN),
     )
+
+
+def trained_network(card: AgentCard, weights: Weights) -> NetworkAgent:
+    tensors = {name: torch.from_numpy(values) for name, values in weights.items()}
+    inputs = {name.removeprefix("torso.0."): tensor for name, tensor in tensors.items()}
+    torso = build_torso(card.architecture, inputs)
+    head = nn.Linear(HIDDEN, len(weights["head.bias"]))
+    nn.ModuleDict({"torso": torso, "head": head}).load_state_dict(tensors)
+    return NetworkAgent(card.spec, torso, head)
+
+
+def half_precision_weights(torso: nn.Module, head: nn.Module) -> Weights:
+    """What a file stores. Returns are measured after this rounding, so they are the file's own."""
+    weights = nn.ModuleDict({"torso": torso, "head": head}).state_dict()
+    return {name: tensor.cpu().half().contiguous().numpy() for name, tensor in weights.items()}
 
 
 def _dense(inputs: int) -> list[nn.Module]:

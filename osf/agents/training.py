@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from safetensors.numpy import load_file
 from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -15,8 +15,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from osf.agents.card import AgentCard, Architecture
 from osf.agents.grading import CHECKPOINT_SEEDS, grade_checkpoints, with_returns
-from osf.agents.native import half_precision_weights, write_agent
-from osf.agents.networks import HIDDEN, build_torso, choose_device
+from osf.agents.native import write_agent
+from osf.agents.networks import HIDDEN, build_torso, choose_device, half_precision_weights
 from osf.agents.recipes import input_statistics, recipe_for
 from osf.errors import UserError
 from osf.play import random_return

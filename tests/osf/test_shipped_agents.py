@@ -2,12 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from safetensors.torch import load_file
+from safetensors.numpy import load_file
 
 import osf
 from osf.agents.card import read_card, shipped_agents
 from osf.agents.grading import grade_checkpoints
 from osf.agents.native import write_agent
+from osf.agents.networks import trained_network
 from osf.games import describe_game
 from osf.intervals import Estimate
 from osf.pictures.footage import masked
@@ -27,6 +28,22 @@ def test_each_strong_agent_meets_its_floor_and_beats_its_earlier_checkpoints(fam
     assert strong.mean_return >= FLOORS.get(family, 3 * strong.random_return)
     for card in cards:
         assert Estimate.of(card.returns).high < Estimate.of(strong.returns).low
+
+
+@pytest.mark.parametrize("name", ["pong-strong", "mspacman-strong", "mountain-car-strong"])
+def test_numpy_gives_the_trained_networks_values_and_the_same_bits_in_any_batch(name):
+    path, agent = shipped_agents()[name], osf.load_agent(name)
+    network = trained_network(read_card(path), agent.weights)
+    world = make_simulator(agent.spec)
+    seen = [world.reset(0)]
+    for _ in range(90):
+        seen.append(world.step(int(agent.q_values(seen[-1][None]).argmax())).observation)
+    batch = np.stack(seen)
+    for method in ("q_values", "embed"):
+        ours = getattr(agent, method)(batch)
+        assert ours.dtype == np.float32
+        np.testing.assert_allclose(ours, getattr(network, method)(batch), rtol=1e-4, atol=1e-4)
+        assert np.array_equal(ours, [getattr(agent, method)(one[None])[0] for one in seen])
 
 
 def test_they_are_listed_and_fit_in_25_megabytes():

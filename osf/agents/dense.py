@@ -1,0 +1,55 @@
+"""Our RAM and vector networks in NumPy. They are so small that torch's overhead would dominate.
+
+`networks.py` defines them for training, and a test holds the two equal.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.agents.card import Architecture
+from osf.protocols import AgentSpec, Observation, Values
+
+Weights = dict[str, NDArray[Any]]
+LAYER_NORM_EPSILON = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class DenseAgent:
+    spec: AgentSpec
+    architecture: Architecture
+    weights: Weights
+    """In single precision, under torch's names."""
+
+    def q_values(self, observations: Observation) -> Values:
+        return self._linear("head", self.embed(observations))
+
+    def embed(self, observations: Observation) -> Values:
+        hidden = self._features(observations)
+        for layer in (2, 5) if self.architecture == "vector" else (1, 4):
+            hidden = self._linear(f"torso.{layer}", hidden)
+            hidden -= hidden.mean(axis=1, keepdims=True)
+            hidden /= np.sqrt(np.square(hidden).mean(axis=1, keepdims=True) + LAYER_NORM_EPSILON)
+            gain, bias = (self.weights[f"torso.{layer + 1}.{part}"] for part in ("weight", "bias"))
+            hidden = np.maximum(hidden * gain + bias, 0)
+        return hidden
+
+    def _features(self, observations: Observation) -> Values:
+        mean, scale = self.weights["torso.0.mean"], self.weights["torso.0.scale"]
+        if self.architecture == "vector":
+            standard: Values = (observations.astype(np.float32) - mean) / scale
+            return standard.reshape(len(observations), -1)
+        read = observations[:, :, self.weights["torso.0.addresses"].astype(int)]
+        before, now = read.astype(np.float32).swapaxes(0, 1)
+        features = [((now - mean) / scale).clip(-5, 5), ((now - before) / 6).clip(-2, 2)]
+        if self.architecture == "ram-bits":
+            features.append(np.unpackbits(read[:, 1], axis=1, bitorder="little") - np.float32(0.5))
+        return np.concatenate(features, axis=1)
+
+    def _linear(self, name: str, inputs: Values) -> Values:
+        # Unlike BLAS, einsum gives the same bits whatever the batch and the number of threads.
+        rows = np.ascontiguousarray(inputs)
+        product: Values = np.einsum("bi,oi->bo", rows, self.weights[f"{name}.weight"])
+        return product + self.weights[f"{name}.bias"]
