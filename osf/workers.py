@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import cloudpickle
-import joblib
 
 from osf.errors import UserError
 
@@ -23,6 +22,8 @@ def no_progress(label: str, done: int, total: int) -> None:
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Where `run_units` runs: `jobs` processes (default: one a core), or a Dask scheduler."""
+    import joblib  # Slow to import, and an unchanged study needs no workers.
+
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise UserError(f"jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
     with ExitStack() as stack:
@@ -47,6 +48,8 @@ def run_units(
     label: str, units: Sequence[Callable[[], Result]], progress: Progress
 ) -> Iterator[tuple[int, Result]]:
     """Each unit's index and result, as it finishes."""
+    import joblib
+
     if not units:
         return
     progress(label, 0, len(units))
@@ -62,6 +65,8 @@ def use_one_thread() -> None:
     """The number of threads can change a sum's last bits, and with them a greedy action."""
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+    if cv2 := sys.modules.get("cv2"):
+        cv2.setNumThreads(1)  # Its pool would only compete with the other workers.
 
 
 def _run(index: int, packed: bytes) -> tuple[int, Any]:

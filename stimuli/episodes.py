@@ -10,6 +10,7 @@ import numpy as np
 from osf.workers import Progress, run_units
 from stimuli.cache import Cache, key_of
 from stimuli.cast import Cast, Player
+from stimuli.pace import LONG_HOLD_SECONDS
 from stimuli.survey import Survey, SurveyPlan, survey
 
 Purpose = Literal["teach", "test", "choice"]
@@ -104,6 +105,7 @@ class Episodes:
             else:
                 unit = partial(survey, source.pool.player.agent, game, plan)
                 wanted.append((source, key, unit))
+        wanted.sort(key=lambda each: each[0].pool.purpose == "test")  # Slow ones first.
         units = [unit for _, _, unit in wanted]
         label = "Playing more episodes, for missing items" if begun else "Playing episodes"
         for index, found in run_units(label, units, self._progress):
@@ -116,16 +118,17 @@ class Episodes:
         testing = source.pool.purpose == "test"
         selections = set() if testing else {each.selection for each in design.conditions}
         compares = any(each.explainer == "counterfactual" for each in design.conditions)
-        samples = SAMPLED_STATES
-        if source in (calibrating := self.calibrating(source.pool.player)):
-            samples = max(samples, CALIBRATING_STATES // len(calibrating))
+        calibrating = self.calibrating(source.pool.player)
         return SurveyPlan(
             seed=self.seed(source),
             steps=design.episode_steps,
             lead_in=pace.lead_in,
             horizon=max(map(pace.steps, design.tolerance.lengths)) if testing else pace.follow,
             rollouts=self.cast.rollouts,
-            samples=0 if testing and not design.tolerance.items else samples,
+            samples=0 if testing and not design.tolerance.items else SAMPLED_STATES,
+            calibration_samples=(source in calibrating) * CALIBRATING_STATES // len(calibrating),
+            # About δ's quantile of holds then lasts long enough to be seen as one.
+            brief=pace.steps(LONG_HOLD_SECONDS),
             urgent="informative" in selections,
             important=bool(selections & {"highlights", "highlights-div"}),
             features="highlights-div" in selections or (compares and not testing),

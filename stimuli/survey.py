@@ -16,7 +16,7 @@ from osf.games import Game
 from osf.lockstep import Rollout, lockstep
 from osf.pictures.footage import masked
 from osf.protocols import Agent, AgentSpec, Observation, Simulator
-from osf.search import StoppingRule, find_osf
+from osf.search import StoppingRule, find_holds, find_osf
 
 IMPORTANT_STATES = 16
 URGENT_STATES, URGENT_STEPS = 6, 2
@@ -32,6 +32,9 @@ class SurveyPlan:
     horizon: int
     rollouts: int
     samples: int
+    calibration_samples: int
+    """The samples, and so many more that there are these in all, are held for `brief` steps."""
+    brief: int
     urgent: bool
     important: bool
     features: bool
@@ -55,6 +58,8 @@ class Survey:
     """By probe, rollout and step. NaN once an episode has ended."""
     reward_aware_gaps: NDArray[np.float64]
     held_looks: NDArray[np.uint32]
+    early_peaks: NDArray[np.float64]
+    """The largest gap of each brief hold, from which δ's quantile is taken."""
     features: NDArray[np.float32]
     """Each state's last hidden layer, or failing that its observation. Empty unless planned."""
 
@@ -98,7 +103,8 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
     [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
     usable = _usable(episode, looks, plan.lead_in + game.life_intro, plan.horizon)
     steps = np.flatnonzero(usable)
-    sampled = np.random.default_rng(plan.seed).permutation(steps)[: plan.samples]
+    shuffled = np.random.default_rng(plan.seed).permutation(steps)
+    sampled = shuffled[: plan.samples]
     urgent = _peaks(_urgency(episode), steps, plan.urgent * URGENT_STATES)
     important = _peaks(np.ptp(episode.q, axis=1), steps, plan.important * IMPORTANT_STATES)
     probed = np.unique(np.concatenate([sampled, urgent, important]))
@@ -122,6 +128,10 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
         held_looks[row, : len(seen)] = seen
 
     lockstep(agent, [partial(probe, row) for row in range(len(probed))])
+    others = shuffled[plan.samples : plan.calibration_samples].tolist()
+    briefly = StoppingRule(math.inf, min(plan.brief, plan.horizon))
+    early = [*curves[0, np.searchsorted(probed, sampled), 0, : plan.brief]]
+    early += [np.array(hold.gaps or np.nan) for hold in find_holds(agent, episode, others, briefly)]
     return Survey(
         episode,
         looks=np.array(looks, np.uint32),
@@ -133,6 +143,7 @@ def survey(agent: Agent, game: Game, plan: SurveyPlan) -> Survey:
         gaps=curves[0],
         reward_aware_gaps=curves[1],
         held_looks=held_looks,
+        early_peaks=np.array([np.nanmax(gaps) for gaps in early if not np.isnan(gaps).all()]),
         features=_features(agent, observations),
     )
 

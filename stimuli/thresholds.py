@@ -11,6 +11,8 @@ from stimuli.pace import LONG_HOLD_SECONDS
 
 DEFAULT_QUANTILE = 0.75
 """Most gaps are the Q-function's noise, and a δ among them would mark limits where none is."""
+ROUNDING = 1e-5
+"""The share by which one state's values may differ between two batches of a network."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,7 @@ class Deltas:
 def deltas_of(player: Player, episodes: Episodes) -> Deltas:
     design = episodes.cast.design
     surveys = [episodes[source] for source in episodes.calibrating(player)]
-    curves = [survey.gaps[survey.row(step), 0] for survey in surveys for step in survey.sampled]
-    # About this quantile of holds then lasts long enough to be seen as one.
-    window = episodes.cast.pace.steps(LONG_HOLD_SECONDS)
-    largest = [np.nanmax(curve[:window]) for curve in curves if not np.isnan(curve[0])]
+    largest = [peak for survey in surveys for peak in survey.early_peaks.tolist()]
     if not largest:
         raise SettingError(
             ("clips", "lead_in"),
@@ -37,11 +36,13 @@ def deltas_of(player: Player, episodes: Episodes) -> Deltas:
             "lower the speed.",
         )
 
+    rounding = ROUNDING * max(np.abs(survey.episode.q).max() for survey in surveys)
+
     def resolve(threshold: Threshold) -> float:
         if threshold.delta:
             return threshold.delta
         # A hold that is the agent's own play opens no gap, and would drag δ to 0.
-        if not (opened := [gap for gap in largest if gap > 0]):
+        if not (opened := [gap for gap in largest if gap > rounding]):
             raise SettingError(
                 ("delta_quantile",),
                 f"No hold of '{player.name}' opens a gap within {LONG_HOLD_SECONDS} s. Set delta, "

@@ -30,8 +30,8 @@ class DenseAgent:
         hidden = self._features(observations)
         for layer in (2, 5) if self.architecture == "vector" else (1, 4):
             hidden = self._linear(f"torso.{layer}", hidden)
-            hidden -= hidden.mean(axis=1, keepdims=True)
-            hidden /= np.sqrt(np.square(hidden).mean(axis=1, keepdims=True) + LAYER_NORM_EPSILON)
+            hidden -= _row_means(hidden)
+            hidden /= np.sqrt(_row_means(hidden * hidden) + LAYER_NORM_EPSILON)
             gain, bias = (self.weights[f"torso.{layer + 1}.{part}"] for part in ("weight", "bias"))
             hidden = np.maximum(hidden * gain + bias, 0)
         return hidden
@@ -53,3 +53,9 @@ class DenseAgent:
         rows = np.ascontiguousarray(inputs)
         product: Values = np.einsum("bi,oi->bo", rows, self.weights[f"{name}.weight"])
         return product + self.weights[f"{name}.bias"]
+
+
+def _row_means(rows: Values) -> Values:
+    """`mean` spends most of its time on checks at this size."""
+    sums: Values = np.add.reduce(rows, axis=1, keepdims=True)
+    return sums / rows.shape[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import cv2
 import numpy as np
 
 from osf.episode import Watcher
@@ -35,7 +36,7 @@ def masked(picture: Frame, game: Game) -> Frame:
     picture = picture.copy()
     for left, top, right, bottom in game.mask or ():
         if (box := picture[top:bottom, left:right]).size:
-            box[:] = np.tile(box[-1, -1], (box.shape[1], 1))  # A row is copied faster than a pixel.
+            cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), box[-1, -1].tolist(), -1)
     return picture
 
 

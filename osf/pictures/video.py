@@ -13,8 +13,8 @@ from osf.protocols import Frame
 
 FPS = 30
 BORDER = 8
-# Game pictures are mostly still, so look-ahead and B-frames cost time and save little.
-TUNING = "bframes=0:rc-lookahead=0:mbtree=0:scenecut=0:subme=1:weightp=0:aq-mode=0"
+# Game pictures are mostly still, so slower presets and rate control cost time and save little.
+ENCODER = {"preset": "ultrafast", "qp": "21"}
 Border = Literal["plain", "query", "limit"]
 # Okabe and Ito's yellow and sky blue. The limit is striped too, so colour is never the only sign.
 COLOURS = {"plain": (38, 42, 48), "query": (240, 228, 66), "limit": (86, 180, 233)}
@@ -22,7 +22,8 @@ COLOURS = {"plain": (38, 42, 48), "query": (240, 228, 66), "limit": (86, 180, 23
 
 def framed(picture: Frame, enlarge: int, border: Border) -> Frame:
     """One panel of a clip, in even dimensions as H.264 needs."""
-    large = cv2.resize(picture, None, fx=enlarge, fy=enlarge, interpolation=cv2.INTER_NEAREST)
+    wide = cv2.resize(picture, None, fx=enlarge, fy=1, interpolation=cv2.INTER_NEAREST)
+    large = wide.repeat(enlarge, axis=0)  # Whole rows are copied faster than pixels.
     height, width = large.shape[:2]
     margins = (BORDER, BORDER + height % 2, BORDER, BORDER + width % 2)
     panel = cv2.copyMakeBorder(large, *margins, cv2.BORDER_CONSTANT, value=COLOURS[border])
@@ -40,11 +41,7 @@ def encode(shots: Iterable[tuple[Sequence[Frame], int]]) -> bytes:
         # Moving the index to the front, so that playing starts at once, needs a real file.
         path = Path(folder) / "clip.mp4"
         with av.open(str(path), "w", options={"movflags": "+faststart"}) as container:
-            stream = container.add_stream(
-                "libx264",
-                rate=FPS,
-                options={"preset": "veryfast", "crf": "20", "x264-params": TUNING},
-            )
+            stream = container.add_stream("libx264", rate=FPS, options=ENCODER)
             codec, shown = stream.codec_context, 0
             codec.pix_fmt, codec.thread_count = "yuv420p", 1
             # BT.601 matrix, sRGB primaries and transfer, limited range: untagged, browsers guess.
