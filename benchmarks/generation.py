@@ -11,10 +11,22 @@ import tempfile
 import time
 from pathlib import Path
 
+from osf import AgentSpec
+from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import clip_path, read_manifest
 from study_app.scaffold import start_study
 
 COMMAND = Path(sys.executable).with_name("osf-study")
+
+
+def emulator_milliseconds() -> float:
+    """A yardstick, since shared machines differ in speed, and from one minute to the next."""
+    with borrowed_simulators(AgentSpec("Pong", "ram"), 1) as [world]:
+        world.reset(0)
+        start = time.perf_counter()
+        for _ in range(500):
+            world.step(0)
+    return (time.perf_counter() - start) / 500 * 1000
 
 
 def timed(label: str, *arguments: object) -> float:
@@ -25,7 +37,10 @@ def timed(label: str, *arguments: object) -> float:
     seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{label} failed. Run it by hand to see why: osf-study {arguments}")
-    print(f"{label:32}{seconds:7.2f} s, largest process {usage.ru_maxrss / 1024:5.0f} MB")
+    print(
+        f"{label:32}{seconds:7.2f} s, largest process {usage.ru_maxrss / 1024:5.0f} MB; "
+        f"an emulator step then took {emulator_milliseconds():.2f} ms"
+    )
     return seconds
 
 

@@ -39,8 +39,8 @@ class DenseAgent:
     def _features(self, observations: Observation) -> Values:
         mean, scale = self.weights["torso.0.mean"], self.weights["torso.0.scale"]
         if self.architecture == "vector":
-            standard: Values = (observations.astype(np.float32) - mean) / scale
-            return standard.reshape(len(observations), -1)
+            standard = (observations.astype(np.float32) - mean) / scale
+            return np.asarray(standard, np.float32).reshape(len(observations), -1)
         read = observations[:, :, self.weights["torso.0.addresses"].astype(int)]
         before, now = read.astype(np.float32).swapaxes(0, 1)
         features = [((now - mean) / scale).clip(-5, 5), ((now - before) / 6).clip(-2, 2)]
@@ -57,5 +57,5 @@ class DenseAgent:
 
 def _row_means(rows: Values) -> Values:
     """`mean` spends most of its time on checks at this size."""
-    sums: Values = np.add.reduce(rows, axis=1, keepdims=True)
-    return sums / rows.shape[1]
+    means: Values = np.add.reduce(rows, axis=1, keepdims=True) / rows.shape[1]
+    return means

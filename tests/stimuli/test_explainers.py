@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 import osf
+from osf.play import play
 from stimuli.explainers.saliency import saliency_map
 from tests.commands import run
 from tests.documents import blocks_of
@@ -24,7 +27,8 @@ def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp
         assert named[0] == item.caption.values != named[1]
 
 
-def test_under_sticky_actions_osf_shows_each_outcome(tmp_path):
+def test_under_sticky_actions_osf_shows_each_outcome(tmp_path, monkeypatch):
+    monkeypatch.setattr("stimuli.returns.play", partial(play, max_steps=100))  # Games are long.
     settings = 'game = "Pong"\nsticky = 0.25\nrollouts = 2\nreturn_episodes = 5'
     manifest = generated(write_tiny(tmp_path, arm("osf", extra='selection = "random"'), settings))
     assert manifest.stochastic
