@@ -135,6 +135,9 @@ class ConditionRecord(_Record):
     explainer: str
     selection: str
     delta: float
+    """The explained agent's."""
+    delta_quantile: float | None = None
+    """Set if each agent's δ was this quantile of its own gaps."""
 
 
 class AgentRecord(_Record):

@@ -9,6 +9,8 @@ from osf.games import Game
 
 BUILT_IN_EXPLAINERS = ("none", "osf", "counterfactual", "saliency")
 Selection = Literal["random", "informative", "highlights", "highlights-div"]
+DEFAULT_QUANTILE = 0.75
+"""Most gaps are the Q-function's noise, and a δ among them would mark limits where none is."""
 
 
 class SettingError(UserError):
@@ -43,6 +45,14 @@ class Threshold(_Section):
         if self.delta is not None and self.delta_quantile is not None:
             raise ValueError("give either delta or delta_quantile, not both")
         return self
+
+    @property
+    def quantile(self) -> float | None:
+        return None if self.delta else self.delta_quantile or DEFAULT_QUANTILE
+
+    def or_else(self, study: "Threshold") -> "Threshold":
+        """An arm's own δ, or failing that the study's."""
+        return self if self.delta or self.delta_quantile else study
 
 
 class Condition(Threshold):

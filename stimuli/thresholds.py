@@ -9,8 +9,6 @@ from stimuli.design import SettingError, Threshold
 from stimuli.episodes import Episodes
 from stimuli.pace import LONG_HOLD_SECONDS
 
-DEFAULT_QUANTILE = 0.75
-"""Most gaps are the Q-function's noise, and a δ among them would mark limits where none is."""
 ROUNDING = 1e-5
 """The share by which one state's values may differ between two batches of a network."""
 
@@ -39,8 +37,8 @@ def deltas_of(player: Player, episodes: Episodes) -> Deltas:
     rounding = ROUNDING * max(np.abs(survey.episode.q).max() for survey in surveys)
 
     def resolve(threshold: Threshold) -> float:
-        if threshold.delta:
-            return threshold.delta
+        if threshold.quantile is None:
+            return threshold.delta or 0.0
         # A hold that is the agent's own play opens no gap, and would drag δ to 0.
         if not (opened := [gap for gap in largest if gap > rounding]):
             raise SettingError(
@@ -48,7 +46,6 @@ def deltas_of(player: Player, episodes: Episodes) -> Deltas:
                 f"No hold of '{player.name}' opens a gap within {LONG_HOLD_SECONDS} s. Set delta, "
                 "or raise clips.speed.",
             )
-        return float(f"{np.quantile(opened, threshold.delta_quantile or DEFAULT_QUANTILE):.3g}")
+        return float(f"{np.quantile(opened, threshold.quantile):.3g}")
 
-    own = {c.name: c if c.delta or c.delta_quantile else design for c in design.conditions}
-    return Deltas(resolve(design), {name: resolve(threshold) for name, threshold in own.items()})
+    return Deltas(resolve(design), {c.name: resolve(c.or_else(design)) for c in design.conditions})

@@ -49,6 +49,12 @@ def test_the_database_gives_the_stored_export(study):
         assert again.read_text(encoding="utf-8") == stored.read_text(encoding="utf-8")
 
 
+def test_the_methods_paragraph_says_that_delta_was_a_quantile(study):
+    run("analyse", study)
+    report = " ".join((study / "report/index.html").read_text(encoding="utf-8").split())
+    assert "its own δ: the 0.75 quantile" in report
+
+
 def test_a_session_that_was_under_way_goes_on(study):
     with serving(load_study(study)) as site:
         person = Person(site, "?PROLIFIC_PID=unfinished", token="0" * 32)

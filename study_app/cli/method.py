@@ -129,12 +129,17 @@ def sweep(
     """Play under several values of delta, and recommend one."""
     import osf
     from osf.sweep_report import sweep_records
+    from osf.workers import Progress
 
     values = _numbers("--deltas", deltas)
     loaded = {name: osf.load_agent(name, env, sticky=sticky, device=device) for name in agent}
     with progress_display() as progress:
+
+        def named(name: str) -> Progress:
+            return lambda label, done, total: progress(f"{label} {name}", done, total)
+
         sweeps = {
-            name: osf.sweep(each, values, episodes, seed=seed, jobs=jobs, progress=progress)
+            name: osf.sweep(each, values, episodes, seed=seed, jobs=jobs, progress=named(name))
             for name, each in loaded.items()
         }
         if out:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import Any
 
 from analysis import schema
 from osf.errors import UserError
 from stimuli.bundle import Manifest, StimulusSet
+from stimuli.design import Threshold
 from study_app.design import CONFIDENCE_POINTS, Design, current_design
 from study_app.settings import Session
 from study_app.study import Study
@@ -38,7 +40,7 @@ def describe(design: Design) -> schema.Design:
         agent=manifest.agent,
         agents=[schema.AgentRecord(**agent.model_dump()) for agent in manifest.agents],
         bundle_hash=design.bundle_hash,
-        conditions=[schema.ConditionRecord(**arm.model_dump()) for arm in manifest.conditions],
+        conditions=list(_condition_records(manifest)),
         sets=[_set_record(manifest, each) for each in manifest.sets],
         baselines=manifest.baselines,
         clip_seconds=manifest.sets[0].teaching[manifest.conditions[0].name][0].clip.seconds,
@@ -49,6 +51,16 @@ def describe(design: Design) -> schema.Design:
         questions=list(_question_records(session)),
         plan=design.plan,
     )
+
+
+def _condition_records(manifest: Manifest) -> Iterator[schema.ConditionRecord]:
+    def threshold(settings: dict[str, Any]) -> Threshold:
+        return Threshold(**{key: settings[key] for key in Threshold.model_fields})
+
+    study: dict[str, Any] = manifest.settings
+    for arm, own in zip(manifest.conditions, study["conditions"], strict=True):
+        quantile = threshold(own).or_else(threshold(study)).quantile
+        yield schema.ConditionRecord(**arm.model_dump(), delta_quantile=quantile)
 
 
 def _set_record(manifest: Manifest, stimuli: StimulusSet) -> schema.SetRecord:

@@ -2,14 +2,14 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from stimuli.design import Condition
+from stimuli.design import Condition, StimuliDesign
 from stimuli.thresholds import deltas_of
 
 
 class OneEpisode:
     def __init__(self, early_peaks):
         arm = Condition(name="osf", explainer="osf")
-        design = SimpleNamespace(delta=None, delta_quantile=0.5, conditions=[arm])
+        design = StimuliDesign(game="Pong", delta_quantile=0.5, conditions=[arm])
         self.cast = SimpleNamespace(design=design)
         episode = SimpleNamespace(q=np.array([[1.0, -2.0]]))
         self.survey = SimpleNamespace(episode=episode, early_peaks=np.array(early_peaks))
