@@ -1,12 +1,13 @@
 """Checks the finished items, apart from the code that picked them, and reports what they are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean, median
 
-from stimuli.bundle import ChoiceItem, ExplainedItem, Finding, StimulusSet
+from stimuli.bundle import ExplainedItem, Finding, StimulusSet
 from stimuli.cast import Cast
 from stimuli.design import SettingError
+from stimuli.guessing import guessing_baselines
 from stimuli.lineup import Lineup
 from stimuli.rendering import Clips
 from stimuli.returns import Returns
@@ -31,57 +32,6 @@ def audit(
     for name in conditions:
         findings += _holds(name, [item for each in sets for item in each.explained(name)])
     return [*findings, _session_length(sets[0], conditions[0])]
-
-
-def guessing_baselines(
-    sets: Sequence[StimulusSet], answers: Sequence[str]
-) -> dict[str, dict[str, float]]:
-    """What someone would score by a simple rule, having understood nothing."""
-    predictions = [trial for each in sets for trial in each.prediction]
-    baselines = {
-        "prediction": {
-            "chance": 1 / len(answers),
-            "majority": _commonest_share(trial.answer for trial in predictions),
-            "repeat_last": fmean(trial.answer == trial.previous for trial in predictions),
-        }
-    }
-    if tolerances := [trial for each in sets for trial in each.tolerance]:
-        typical = median(trial.seconds for trial in tolerances)
-        baselines["tolerance"] = {
-            "chance": 0.5,
-            "majority": _commonest_share(trial.answer for trial in tolerances),
-            "longer_is_worse": fmean(
-                (trial.seconds > typical) == (trial.answer == "worse") for trial in tolerances
-            ),
-        }
-    if choices := [choice for each in sets for choice in each.choices if choice.best]:
-        baselines["choice"] = {"chance": fmean(1 / len(choice.agents) for choice in choices)}
-        for strategy, measure, pick in (
-            ("longer_hold", "temporal_distance", max),
-            ("shorter_hold", "temporal_distance", min),
-            ("fewer_visible_losses", "visible_losses", min),
-        ):
-            if scores := [s for choice in choices for s in _choice_scores(choice, measure, pick)]:
-                baselines["choice"][strategy] = fmean(scores)
-    return baselines
-
-
-def _commonest_share(answers: Iterable[str]) -> float:
-    counts = Counter(answers)
-    return max(counts.values()) / counts.total()
-
-
-def _choice_scores(
-    choice: ChoiceItem, measure: str, pick: Callable[[Iterable[float]], float]
-) -> list[float]:
-    """The rule's score in each condition that shows the measure. A tie is a coin toss."""
-    scores = []
-    for by_agent in choice.shown.values():
-        if all(measure in item.measures for items in by_agent.values() for item in items):
-            totals = {a: sum(item.measures[measure] for item in by_agent[a]) for a in by_agent}
-            picked = [name for name, total in totals.items() if total == pick(totals.values())]
-            scores.append((choice.best in picked) / len(picked))
-    return scores
 
 
 def _overlap(lineup: Lineup, clips: Clips) -> Finding:

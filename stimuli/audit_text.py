@@ -1,13 +1,14 @@
 """The audit in words, for the terminal and the contact sheet."""
 
 from stimuli.bundle import Finding, Manifest
+from stimuli.guessing import MOST_BY_GUESSING
 
 SHARES = {
     *("chance", "majority", "repeat_last", "longer_is_worse", "longer_hold", "shorter_hold"),
     *("fewer_visible_losses", "reach_a_limit", "valid", "sparsity", "fidelity"),
     "handback_no_worse",
 }
-MOST = 0.75
+FEWEST_AT_A_LIMIT = 0.75
 
 
 def listed(figures: dict[str, float]) -> str:
@@ -42,14 +43,14 @@ def cautions(manifest: Manifest) -> list[str]:
             "prediction.margin_quantile or set prediction.answers."
         )
     for finding in manifest.audit:
-        if (share := finding.figures.get("reach_a_limit", 1)) < MOST:
+        if (share := finding.figures.get("reach_a_limit", 1)) < FEWEST_AT_A_LIMIT:
             found.append(
                 f"In '{finding.check.partition(': ')[2]}', only {share:.0%} of the holds reach a "
                 "limit within their clip. Lower its δ, or raise clips.follow."
             )
     for block, scores in manifest.baselines.items():
         for strategy, score in scores.items():
-            if score > MOST:
+            if score > MOST_BY_GUESSING:
                 found.append(
                     f"Guessing by '{strategy.replace('_', ' ')}' scores {score:.0%} in {block} "
                     "items. Veto the clips that give it away, or try another seed."

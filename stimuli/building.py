@@ -3,7 +3,7 @@
 from typing import Any
 
 from osf.workers import Progress
-from stimuli.audit import audit, guessing_baselines
+from stimuli.audit import audit
 from stimuli.bundle import (
     AgentRecord,
     Arm,
@@ -18,6 +18,7 @@ from stimuli.cache import Cache, versions
 from stimuli.cast import Cast
 from stimuli.design import Condition
 from stimuli.episodes import Episodes
+from stimuli.guessing import guessing_baselines
 from stimuli.lineup import Lineup, line_up
 from stimuli.picking import Moment, Place
 from stimuli.rendering import Clips, Renderer
@@ -30,7 +31,7 @@ def build(cast: Cast, cache: Cache, progress: Progress) -> Manifest:
     design = cast.design
     returns = measure_returns(cast, cache, progress)
     episodes = Episodes(cast, cache, progress)
-    lineup = line_up(episodes)
+    lineup = line_up(episodes, [best for best, _ in returns.truths])
     clips = _draw(episodes, lineup, cache, progress)
     sets = [_stimulus_set(episodes, lineup, n, returns, clips) for n in range(design.sets)]
     return Manifest(

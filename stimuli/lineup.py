@@ -1,11 +1,15 @@
 """Which state goes where in each stimulus set."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from statistics import fmean
 
-from stimuli.design import Selection
+from stimuli.design import Selection, SettingError
 from stimuli.episodes import Episodes, NotSurveyedError, Pool
+from stimuli.guessing import MOST_BY_GUESSING, guess_score
 from stimuli.picking import Picker, Place, apply_vetoes
-from stimuli.selection import explanation_places
+from stimuli.selection import explanation_places, hold_steps
 from stimuli.thresholds import Deltas, deltas_of
 from stimuli.trials import Question, choose_question, prediction_places, tolerance_places
 
@@ -39,26 +43,56 @@ class Lineup:
     sets: list[SetLineup]
 
 
-def line_up(episodes: Episodes) -> Lineup:
-    """Pick every item's state, playing more episodes for as long as some place is short."""
+def line_up(episodes: Episodes, best: Sequence[str | None]) -> Lineup:
+    """Pick every item's state, playing more episodes for as long as some place is short.
+
+    `best` is each choice item's right answer. Holds that give it away are picked once more.
+    """
     cast = episodes.cast
     episodes.run(source for pool in episodes.pools() for source in episodes.first(pool))
     deltas = {name: deltas_of(player, episodes) for name, player in cast.players.items()}
     question = choose_question(episodes)
+
+    def filled(insist: bool) -> list[SetLineup]:
+        while True:
+            numbers = range(cast.design.sets)
+            sets = [_empty_set(episodes, n, deltas, question, insist) for n in numbers]
+            if not (missing := [s for each in sets for s in each.picker.fill(each.places())]):
+                return sets
+            episodes.run(missing)
+
+    sets, insist = filled(False), False
+    if _holds_give_away(sets, deltas, best):
+        with suppress(SettingError):  # The first picks then stand, and the audit warns of them.
+            sets, insist = filled(True), True
     while True:
-        sets = [_empty_set(episodes, n, deltas, question) for n in range(cast.design.sets)]
-        missing = [source for each in sets for source in each.picker.fill(each.places())]
-        if not missing:
-            try:
-                apply_vetoes([each.picker for each in sets], cast.design.veto)
-                return Lineup(deltas, question, sets)
-            except NotSurveyedError as error:
-                missing = error.sources
-        episodes.run(missing)
+        try:
+            apply_vetoes([each.picker for each in sets], cast.design.veto)
+            return Lineup(deltas, question, sets)
+        except NotSurveyedError as error:
+            episodes.run(error.sources)
+            sets = filled(insist)
+
+
+def _holds_give_away(
+    sets: Sequence[SetLineup], deltas: dict[str, Deltas], best: Sequence[str | None]
+) -> bool:
+    scores = []
+    for each in sets:
+        for choice, right in zip(each.choices, best, strict=True):
+            if right and "informative" in choice:
+                totals = {
+                    name: sum(hold_steps(place.moment, deltas[name].study) or 0 for place in places)
+                    for name, places in choice["informative"].items()
+                }
+                scores.append([guess_score(totals, pick, right) for pick in (max, min)])
+    return len(scores) > 1 and any(
+        fmean(rule) > MOST_BY_GUESSING for rule in zip(*scores, strict=True)
+    )
 
 
 def _empty_set(
-    episodes: Episodes, number: int, deltas: dict[str, Deltas], question: Question
+    episodes: Episodes, number: int, deltas: dict[str, Deltas], question: Question, insist: bool
 ) -> SetLineup:
     cast, design = episodes.cast, episodes.cast.design
     selections = dict.fromkeys(condition.selection for condition in design.conditions)
@@ -78,6 +112,7 @@ def _empty_set(
                 design.choices[index].clips,
                 ("choices", index, "clips"),
                 turn=number + index + position,
+                insist=insist,
             )
             for position, name in enumerate(design.choices[index].agents)
         }

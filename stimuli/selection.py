@@ -21,6 +21,8 @@ ALIKE_QUANTILE = 0.1
 WANTED = {"long": "long holds that differ from its own play", "switch": "quick switches"}
 CHOICE_SECONDS = {"long": (1.0, 1.7), "switch": (0.1, 0.1)}
 """The holds that choice clips aim at. Agents take turns at the longer, as no two match exactly."""
+PATIENT_EPISODES = 6
+"""How many episodes an insistent choice place waits through for a hold near its aim."""
 STEPS_PAST_THE_LIMIT = 3
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 
@@ -33,12 +35,13 @@ def explanation_places(
     count: int,
     setting: tuple[str | int, ...],
     turn: int = 0,
+    insist: bool = False,
 ) -> list[Place]:
     """`count` places for explanations. Informative ones alternate long holds with switches."""
     kinds = list(WANTED) if selection == "informative" else [selection]
     wanted = {
         kind: (
-            partial(_candidates, episodes, deltas, kind, turn=turn),
+            partial(_candidates, episodes, deltas, kind, turn=turn, insist=insist),
             partial(_shortage, episodes, pool, kind, deltas, setting),
         )
         for kind in kinds
@@ -73,6 +76,7 @@ def _candidates(
     sources: list[Source],
     ordered: Callable[[Iterable[Moment]], Iterator[Moment]] = visible_first,
     turn: int = 0,
+    insist: bool = False,
 ) -> Iterator[Moment]:
     moments = list(sampled_moments(episodes, sources))
     if kind.startswith("highlights"):
@@ -85,7 +89,7 @@ def _candidates(
     moments = [moment for moment in moments if _caption_is_true(moment, deltas)]
     if kind not in WANTED:
         return iter(moments)
-    holds = [(m, steps) for m in moments if (steps := _hold(m, deltas.study)) is not None]
+    holds = [(m, steps) for m in moments if (steps := hold_steps(m, deltas.study)) is not None]
     pace = episodes.cast.pace
     holds.sort(key=lambda hold: _is_murky(hold[0], hold[1], deltas.study))
     if sources[0].pool.purpose == "choice":
@@ -94,6 +98,9 @@ def _candidates(
         holds.sort(key=lambda hold: (_shows_an_outcome(hold[0]), abs(hold[1] - typical)))
         if kind == "long":
             ordered = iter  # Few fit, and their lengths matter more than how their actions show.
+            if insist and sources[0].number < PATIENT_EPISODES:
+                middle = pace.steps(sum(CHOICE_SECONDS[kind]) / 2)
+                holds = [hold for hold in holds if (hold[1] > middle) == (typical > middle)]
     if kind == "long":
         return ordered(m for m, steps in holds if pace.is_long(steps) and departs(m, steps))
     holds = [(m, steps) for m, steps in holds if departs(m, pace.steps(LONG_HOLD_SECONDS))]
@@ -104,7 +111,7 @@ def _candidates(
     )
 
 
-def _hold(moment: Moment, delta: float) -> int | None:
+def hold_steps(moment: Moment, delta: float) -> int | None:
     """The steps to the OSF state, if every rollout reaches one."""
     survey = moment.episodes[moment.source]
     holds = [boundary(gaps, delta) for gaps in survey.gaps[survey.row(moment.step)]]
