@@ -14,7 +14,7 @@ from osf.protocols import Frame
 FPS = 30
 BORDER = 8
 # Game pictures are mostly still, so slower presets and rate control cost time and save little.
-ENCODER = {"preset": "ultrafast", "qp": "23"}
+ENCODER = {"preset": "ultrafast", "qp": "23", "x264-params": "cabac=1:partitions=all:8x8dct=1"}
 Border = Literal["plain", "query", "limit"]
 # Okabe and Ito's yellow and sky blue. The limit is striped too, so colour is never the only sign.
 COLOURS = {"plain": (38, 42, 48), "query": (240, 228, 66), "limit": (86, 180, 233)}
