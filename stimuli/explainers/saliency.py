@@ -33,7 +33,9 @@ class Saliency:
         frames, seen = query.original(), query.observations()
         scenery = np.median(np.concatenate(seen), axis=0) if self.moving_only else 0.0
         # The score is a square, and without its root all but a clip's few peaks would be dark.
-        maps = [np.sqrt(saliency_map(query.agent, observation, scenery)) for observation in seen]
+        maps: list[Map] = [
+            np.sqrt(saliency_map(query.agent, observation, scenery)) for observation in seen
+        ]
         # One scale for the clip, so that a state in which nothing matters stays dark.
         scale = max(float(np.quantile([each.max() for each in maps], 0.75)), 1e-12)
         per_step = query.pace.pictures_per_step
