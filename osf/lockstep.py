@@ -42,7 +42,8 @@ def lockstep(
         lanes = [lane(simulators[start::lane_count]) for start in range(lane_count)]
         asking = {each: asked for each in lanes if (asked := next(each, None)) is not None}
         while asking:
-            q_values = np.asarray(agent.q_values(np.stack(list(asking.values()))), np.float32)
+            # A copy: each small tensor that an episode kept would pin a large freed block.
+            q_values = np.array(agent.q_values(np.stack(list(asking.values()))), np.float32)
             if not np.isfinite(q_values).all():
                 raise UserError("The agent gave a Q-value that is NaN or infinite.")
             for each, row in zip(list(asking), q_values, strict=True):

@@ -93,3 +93,14 @@ def test_impossible_rules_are_refused(delta, cap):
 def test_a_query_outside_the_episode_is_refused(pong, pong_episode):
     with pytest.raises(UserError, match="steps 0 to 399, and no step 400"):
         find_holds(pong, pong_episode, [400], StoppingRule(0.05))
+
+
+def test_an_episode_keeps_no_part_of_the_agents_own_arrays(car):
+    class OneBuffer:
+        spec, buffer = car.spec, np.zeros((1, 3), np.float32)
+
+        def q_values(self, observations):
+            self.buffer[:] = car.q_values(observations)
+            return self.buffer
+
+    assert np.array_equal(osf.record_episode(OneBuffer()).q, osf.record_episode(car).q)
