@@ -45,12 +45,11 @@ def timed(label: str, *arguments: object) -> float:
 
 
 def demo_study(folder: Path, scale: int = 1) -> Path:
+    """More items come as more stimulus sets, since one participant can only see so many."""
     path = start_study(folder, "pong")
     text = path.read_text(encoding="utf-8")
-    stimuli, session = text.split("[session]")
-    scaled = re.sub(r"(?m)^(items) = (\d+)", lambda m: f"{m[1]} = {scale * int(m[2])}", stimuli)
-    scaled = re.sub(r"(?m)^(clips) = (\d+)", lambda m: f"{m[1]} = {scale * int(m[2])}", scaled)
-    path.write_text(f"{scaled}[session]{session}", encoding="utf-8")
+    scaled = re.sub(r"(?m)^sets = (\d+)", lambda found: f"sets = {scale * int(found[1])}", text)
+    path.write_text(scaled, encoding="utf-8")
     return folder
 
 
