@@ -70,7 +70,8 @@ def collect(url):
         arrive(site, "declines").answer(values=[1])
         fails = take_part(arrive(site, "fails"), "quiz/1")
         while fails.step.startswith("quiz"):
-            fails.answer(values=[(value + 1) % 3 for value in answer_to(fails.page)["values"]])
+            wrong = [(value + 1) % 3 for value in answer_to(fails.page)["values"]]
+            fails.answer(values=wrong, timing={"response_seconds": 2})
         deleted = take_part(arrive(site, "deleted"), "device").row
         with site.database.write() as connection:
             participants.erase(connection, deleted, by="researcher")
