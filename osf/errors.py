@@ -1,7 +1,9 @@
 """The one error type for a user's mistake. Standard library only, so anything may import it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 MOST_OFFERED = 30
 
@@ -19,3 +21,15 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     names = list(by_lower.values())
     more = f" and {len(names) - MOST_OFFERED} more" if len(names) > MOST_OFFERED else ""
     return f"Choose from: {', '.join(names[:MOST_OFFERED])}{more}."
+
+
+@contextmanager
+def writing_to(path: Path | str) -> Iterator[None]:
+    """Name the path when a write fails, since the error of a full disk names none."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {error.filename or path}: {error.strerror or error}. Check that its "
+            "disk has room and that it may be written to."
+        ) from error

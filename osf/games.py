@@ -58,17 +58,18 @@ class Game(BaseModel):
     def label(self, answer: str) -> ActionLabel:
         return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")
 
+    def overlaid(self, own: "Game") -> "Game":
+        """With the settings that a study states on top."""
+        changes = {name: getattr(own, name) for name in own.model_fields_set}
+        return self.model_copy(update={**changes, "labels": self.labels | own.labels})
+
 
 def describe_game(env: str, own: Game | None = None) -> Game:
     """What we know of a game, by its canonical id, with a study's own settings on top."""
-    known = _known_games().get(env, Game())
-    if own is None:
-        return known
-    changes = {name: getattr(own, name) for name in own.model_fields_set}
-    return known.model_copy(update={**changes, "labels": known.labels | own.labels})
+    return known_games().get(env, Game()).overlaid(own or Game())
 
 
 @cache
-def _known_games() -> dict[str, Game]:
+def known_games() -> dict[str, Game]:
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {env: Game(**table) for env, table in tables.items()}

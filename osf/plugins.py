@@ -3,6 +3,8 @@
 import hashlib
 import importlib.util
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,21 +37,32 @@ def load_plugin(reference: str, folder: Path, **options: Any) -> Any:
     module.__file__ = str(path.resolve())
     # Workers on other machines get the code itself, not a path to import.
     cloudpickle.register_pickle_by_value(module)
-    try:
+    with running_plugin(reference):
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        if not hasattr(module, name):
-            public = [each for each in vars(module) if not each.startswith("_")]
-            raise UserError(f"{path} defines no '{name}'. {suggest(name, public)}")
-        found = getattr(module, name)
+    if not hasattr(module, name):
+        public = [each for each in vars(module) if not each.startswith("_")]
+        raise UserError(f"{path} defines no '{name}'. {suggest(name, public)}")
+    found = getattr(module, name)
+    with running_plugin(reference):
         return found(**options) if isinstance(found, type) else found
-    except UserError:
-        raise
-    except Exception as error:
-        raise plugin_failure(reference, error) from error
 
 
-def plugin_failure(reference: str, error: Exception) -> UserError:
-    """A fault in someone's own code, with its line in place of our traceback."""
+@contextmanager
+def running_plugin(reference: str) -> Iterator[None]:
+    """Turn a fault in someone's own code, or its `sys.exit()`, into an error that names it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if not is_plugin(reference):
+            raise
+        if isinstance(error, UserError):
+            raise UserError(f"{reference}: {error}") from error
+        raise UserError(
+            f"{reference} failed{_line_in(reference, error)}: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _line_in(reference: str, error: BaseException) -> str:
     file = Path(reference.rpartition(":")[0]).name
     trace, place = error.__traceback__, ""
     while trace:
@@ -57,4 +70,4 @@ def plugin_failure(reference: str, error: Exception) -> UserError:
         if Path(trace.tb_frame.f_globals.get("__file__", "")).name == file:
             place = f" at line {trace.tb_lineno}"
         trace = trace.tb_next
-    return UserError(f"{reference} failed{place}: {type(error).__name__}: {error}")
+    return place

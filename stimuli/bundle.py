@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
+from pydantic_core import to_json
 
 from osf.errors import UserError
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
+_HASHED_KEYS = ("env", "conditions", "answers", "sets")
 
 
 class _Record(BaseModel):
@@ -157,40 +159,88 @@ class Manifest(_Record):
     inputs: str
     """A hash of all that generation read: settings, weights, plug-ins and versions."""
     versions: dict[str, str]
+    sha256: str = ""
+    """Stored, so that a field which a later release adds cannot change it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_hash(cls, content: Any) -> Any:
+        """A manifest that is being made has no hash yet, and one of format 1 stored none."""
+        return content if "sha256" in content else {**content, "sha256": _hash_of(content)}
 
     def clip_ids(self) -> set[str]:
         return {item.clip.id for each in self.sets for item in each.items()}
 
     def digest(self) -> str:
         """The bundle's hash. It changes when anything that participants see or answer does."""
-        content = self.model_dump_json(include={"env", "conditions", "answers", "sets"})
-        return hashlib.sha256(content.encode()).hexdigest()
+        return self.sha256
+
+
+class BundleError(UserError):
+    """A bundle that is missing or damaged. Unlike one of a newer format, `generate` mends it."""
+
+    def __init__(self, bundle: Path, problem: str) -> None:
+        super().__init__(f"{problem} Run `osf-study generate {bundle.parent}`.")
+
+
+def _hash_of(content: Mapping[str, Any]) -> str:
+    return hashlib.sha256(to_json({key: content[key] for key in _HASHED_KEYS})).hexdigest()
+
+
+def clip_id_of(video: bytes) -> str:
+    return hashlib.sha256(video).hexdigest()[:32]
 
 
 def clip_path(bundle: Path, clip_id: str) -> Path:
     return bundle / "clips" / f"{clip_id}.mp4"
 
 
+def set_aside(bundle: Path, digest: str) -> Path:
+    """Where a bundle is kept once a new one has replaced it, since sessions may still use it."""
+    return bundle.with_name(f"bundle-{digest[:12]}")
+
+
+def is_whole_clip(path: Path) -> bool:
+    """A clip is named by its content, so any damage shows."""
+    try:
+        return clip_id_of(path.read_bytes()) == path.stem
+    except OSError:
+        return False
+
+
+def damaged_clips(bundle: Path, manifest: Manifest) -> list[str]:
+    return sorted(i for i in manifest.clip_ids() if not is_whole_clip(clip_path(bundle, i)))
+
+
+def damaged_clips_error(bundle: Path, clip_ids: list[str]) -> BundleError:
+    first = clip_path(bundle, clip_ids[0])
+    if len(clip_ids) == 1:
+        return BundleError(bundle, f"The clip {first} is missing or damaged.")
+    return BundleError(bundle, f"{len(clip_ids)} clips are missing or damaged, such as {first}.")
+
+
 def read_manifest(bundle: Path) -> Manifest:
-    """The manifest of a whole bundle: every clip that it names is there."""
+    """The manifest of a whole bundle: every clip that it names is there and undamaged."""
+    manifest = read_manifest_file(bundle)
+    if damaged := damaged_clips(bundle, manifest):
+        raise damaged_clips_error(bundle, damaged)
+    return manifest
+
+
+def read_manifest_file(bundle: Path) -> Manifest:
     path = bundle / "manifest.json"
-    mend = f"Run `osf-study generate {bundle.parent}`."
     if not path.is_file():
-        raise UserError(f"There is no bundle at {bundle}. {mend}")
+        raise BundleError(bundle, f"There is no bundle at {bundle}.")
     try:
         content = json.loads(path.read_bytes())
         if content["format"] > BUNDLE_FORMAT:
-            raise NewerBundleError(
+            raise UserError(
                 f"{path} has bundle format {content['format']}, and this osf-study reads up to "
                 f"{BUNDLE_FORMAT}. Upgrade osf-study."
             )
         manifest = Manifest.model_validate(content)
-    except (ValueError, ValidationError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged ({type(error).__name__}). {mend}") from error
-    if missing := [each for each in manifest.clip_ids() if not clip_path(bundle, each).is_file()]:
-        raise UserError(f"{len(missing)} clips are missing from {bundle / 'clips'}. {mend}")
+    except (ValueError, KeyError, TypeError) as error:
+        raise BundleError(bundle, f"{path} is damaged ({type(error).__name__}).") from error
+    if manifest.sha256 != _hash_of(content):
+        raise BundleError(bundle, f"{path} was edited or damaged: it no longer has its own hash.")
     return manifest
-
-
-class NewerBundleError(UserError):
-    """Unlike a damaged bundle, this one must not be generated over."""

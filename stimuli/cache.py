@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from osf.errors import writing_to
+
 GENERATOR_VERSION = 1
 """Raise this with any change that alters episodes, picks or pictures."""
 LIBRARIES = ("osf-study", "ale-py", "gymnasium", "torch", "numpy", "av", "opencv-python-headless")
@@ -25,10 +27,11 @@ def key_of(*inputs: Any) -> str:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Readers see the old file or the new one, wherever the writer is interrupted."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(path)
 
 
 class Cache:

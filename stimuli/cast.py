@@ -9,7 +9,7 @@ from osf.agents.loading import load_agent, with_spec
 from osf.agents.sources import agent_file
 from osf.errors import UserError, suggest
 from osf.games import Game, describe_game
-from osf.plugins import is_plugin, load_plugin
+from osf.plugins import is_plugin, load_plugin, running_plugin
 from osf.protocols import Agent
 from osf.simulators.factory import borrowed_simulators, is_stochastic
 from stimuli.cache import key_of
@@ -77,7 +77,8 @@ def assemble(design: StimuliDesign, inputs: Inputs, folder: Path) -> Cast:
             explainers[condition.name] = explainer = _explainer(condition, folder)
             for player in players.values():
                 if hasattr(explainer, "check"):
-                    explainer.check(player.agent)
+                    with running_plugin(condition.explainer):
+                        explainer.check(player.agent)
     explained = players[design.agent]
     with borrowed_simulators(explained.agent.spec, 1) as [world], blame("game"):
         height, width = world.frame().shape[:2]

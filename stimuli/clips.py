@@ -1,21 +1,16 @@
 """Lays panels out in time. Every explanation gets the same length, pauses and mask here."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
-from osf.errors import UserError
 from osf.games import Game
 from osf.pictures.footage import masked
 from osf.pictures.video import FPS, Border, encode, framed
 from osf.protocols import Frame
-from stimuli.bundle import Clip, Cue, Marker, Phrase
+from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
 from stimuli.explainers import Explanation, Panel, Query
 
-MAX_PANELS = 6
 TRIAL_FREEZE_SECONDS = 0.4
 
 
@@ -30,7 +25,6 @@ class View(NamedTuple):
 def explanation_clip(query: Query, explanation: Explanation) -> tuple[Clip, bytes]:
     """The lead-in, a pause at the query, and what follows with a second pause in it."""
     panels, settings = explanation.panels, query.pace.clips
-    _check(panels, query)
     start, end = query.frame_index(0), query.frame_index(query.follow)
     limits = [panel.limit for panel in panels if panel.limit is not None]
     second = max(limits, default=(start + end) // 2)
@@ -123,7 +117,7 @@ def _compose(
     video = encode(shots())
     height, width = draw(panels[0], 0, "plain").shape[:2]
     clip = Clip(
-        id=hashlib.sha256(video).hexdigest()[:32],
+        id=clip_id_of(video),
         seconds=_time(len(views[0])),
         width=width * len(panels),
         height=height,
@@ -132,22 +126,3 @@ def _compose(
         cues=cues,
     )
     return clip, video
-
-
-def _check(panels: Sequence[Panel], query: Query) -> None:
-    if not 1 <= len(panels) <= MAX_PANELS:
-        raise UserError(f"An explanation has 1 to {MAX_PANELS} panels, not {len(panels)}.")
-    start = query.frame_index(0)
-    for panel in panels:
-        if len(panel.frames) <= start:
-            raise UserError(
-                f"A panel has {len(panel.frames)} frames, but the query is frame {start}. Start "
-                "from query.original() or query.film(), which include the lead-in."
-            )
-        last = min(len(panel.frames) - 1, query.frame_index(query.follow))
-        if panel.limit is not None and not start <= panel.limit <= last:
-            raise UserError(f"A panel's limit must be a frame from {start} to {last}.")
-    kinds = {(np.shape(f), getattr(f, "dtype", None)) for panel in panels for f in panel.frames}
-    shape, dtype = next(iter(kinds))
-    if len(kinds) > 1 or shape[2:] != (3,) or dtype != np.uint8:
-        raise UserError("All frames of an explanation must be uint8 RGB arrays of one size.")

@@ -199,3 +199,8 @@ class StimuliDesign(Threshold):
             mode="json", exclude_unset=True, exclude={"rules", "labels"}
         )
         return {**settings, "game_info": info}
+
+    def changed_since(self, stored: dict[str, JsonValue]) -> list[str]:
+        """The keys that differ from a bundle's. One that it predates counts as its default."""
+        now, then = self.without_wording(), StimuliDesign.model_validate(stored).without_wording()
+        return [key for key in now if now[key] != then[key]]

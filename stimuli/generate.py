@@ -1,13 +1,21 @@
 """Makes a study's bundle, and replaces the one before only when the new one is whole."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Literal
 
-from osf.errors import UserError
+from osf.errors import UserError, writing_to
 from osf.games import describe_game
 from osf.workers import Progress, no_progress, workers
-from stimuli.bundle import Manifest, NewerBundleError, clip_path, read_manifest
+from stimuli.bundle import (
+    BundleError,
+    Manifest,
+    clip_path,
+    damaged_clips,
+    read_manifest_file,
+    set_aside,
+)
 from stimuli.cache import Cache, write_whole
 from stimuli.contact_sheet import contact_sheet
 from stimuli.design import StimuliDesign
@@ -15,7 +23,9 @@ from stimuli.inputs import read_inputs
 from stimuli.wording import Wording
 
 SeenBundles = Callable[[], Mapping[str, str]]
-"""Gives the digest of the bundle that the `pilot` and the `main` phase have used, if any."""
+"""Gives the hashes of the bundles in use. The one under `main` is never replaced, and any other
+is copied aside first."""
+Change = Literal["made", "mended", "unchanged", "frozen"]
 
 
 def generate(
@@ -27,64 +37,92 @@ def generate(
     scheduler: str | None = None,
     seen: SeenBundles = dict,
     progress: Progress = no_progress,
-) -> tuple[Manifest, bool]:
-    """The manifest of `folder/bundle`, and whether it is new."""
-    bundle, inputs = folder / "bundle", read_inputs(design, folder)
-    wording = Wording(describe_game(inputs.env, design.game_info), text)
-    manifest = previous = whole_bundle(bundle)
-    if manifest is None or manifest.inputs != inputs.key:
-        if previous and previous.digest() == seen().get("main"):
-            raise _in_use()
+) -> tuple[Manifest, Change]:
+    """The manifest of `folder/bundle`, and what was done to the bundle."""
+    bundle, cache = folder / "bundle", Cache(folder / ".cache")
+
+    def build() -> Manifest:
         # Imported here, so that an unchanged study is done in a moment.
-        from stimuli.building import build
+        from stimuli import building
         from stimuli.cast import assemble
 
-        cache = Cache(folder / ".cache")
-        cast = assemble(design, inputs, folder)
+        cast = assemble(design, read_inputs(design, folder), folder)
         with workers(jobs, scheduler):
-            manifest = build(cast, cache, progress)
+            return building.build(cast, cache, progress)
+
+    def sheet_of(manifest: Manifest) -> bytes:
+        wording = Wording(describe_game(manifest.env, design.game_info), text)
         wording.check(manifest)
-        _make_way(bundle, previous, manifest, seen())
-        _install(bundle, manifest, cache)
-    write_whole(bundle / "index.html", contact_sheet(manifest, wording).encode())
-    return manifest, manifest is not previous
+        return contact_sheet(manifest, wording).encode()
+
+    previous = _previous_manifest(bundle)
+    if previous and previous.digest() == seen().get("main"):
+        if changed := design.changed_since(previous.settings):
+            raise _in_use(f"Undo the change to stimuli.{changed[0]}")
+        return previous, "mended" if _mend(bundle, previous, cache, build) else "frozen"
+    if previous and previous.inputs == read_inputs(design, folder).key:
+        mended = _mend(bundle, previous, cache, build)
+        write_whole(bundle / "index.html", sheet_of(previous))
+        return previous, "mended" if mended else "unchanged"
+    manifest = build()
+    sheet = sheet_of(manifest)
+    _make_way(bundle, previous, manifest, seen())
+    _install(bundle, manifest, cache)
+    write_whole(bundle / "index.html", sheet)
+    return manifest, "made"
 
 
-def whole_bundle(bundle: Path) -> Manifest | None:
+def _previous_manifest(bundle: Path) -> Manifest | None:
     try:
-        return read_manifest(bundle)
-    except NewerBundleError:
-        raise
-    except UserError:
+        return read_manifest_file(bundle)
+    except BundleError:
         return None
 
 
-def _in_use() -> UserError:
+def _in_use(way_back: str) -> UserError:
     return UserError(
         "The main phase uses this bundle, and generating again would change it, so it stays. "
-        "Undo the change to [stimuli], its agents or the installed libraries, or copy study.toml "
-        "to a new folder for a new study."
+        f"{way_back}, or copy study.toml to a new folder for a new study. If nobody has taken "
+        "part in the main phase, `osf-study freeze --undo` goes back to the pilot."
     )
+
+
+def _mend(bundle: Path, manifest: Manifest, cache: Cache, build: Callable[[], object]) -> bool:
+    """Replace lost or damaged clips by the very same bytes. False if there are none."""
+    damaged = damaged_clips(bundle, manifest)
+    if not all(map(cache.get, damaged)):
+        build()
+    _copy_clips(damaged, cache, bundle)
+    return bool(damaged)
 
 
 def _make_way(
     bundle: Path, previous: Manifest | None, manifest: Manifest, seen: Mapping[str, str]
 ) -> None:
     if seen.get("main", manifest.digest()) != manifest.digest():
-        raise _in_use()
-    if previous and manifest.digest() != previous.digest() == seen.get("pilot"):
-        kept = bundle.with_name(f"bundle-{previous.digest()[:12]}")
-        shutil.copytree(bundle, kept, dirs_exist_ok=True)
+        raise _in_use(f"Restore {bundle} from a backup")
+    if previous and previous.digest() != manifest.digest() and previous.digest() in seen.values():
+        kept = set_aside(bundle, previous.digest())
+        with writing_to(kept):
+            shutil.copytree(bundle, kept, dirs_exist_ok=True)
 
 
 def _install(bundle: Path, manifest: Manifest, cache: Cache) -> None:
     """Clips are named by content, so new ones can lie beside the old until the manifest changes."""
-    clips = {clip_path(bundle, clip_id): clip_id for clip_id in manifest.clip_ids()}
-    for path, clip_id in clips.items():
+    _copy_clips(manifest.clip_ids(), cache, bundle)
+    write_whole(bundle / "manifest.json", manifest.model_dump_json(indent=1).encode())
+    wanted = {clip_path(bundle, clip_id) for clip_id in manifest.clip_ids()}
+    for stale in set((bundle / "clips").iterdir()) - wanted:
+        stale.unlink()
+
+
+def _copy_clips(clip_ids: Iterable[str], cache: Cache, bundle: Path) -> None:
+    for clip_id in clip_ids:
         video = cache.get(clip_id)
         if video is None:
-            raise UserError(f"{cache.folder} was changed during generation. Run generate again.")
-        write_whole(path, video)
-    write_whole(bundle / "manifest.json", manifest.model_dump_json(indent=1).encode())
-    for stale in set((bundle / "clips").iterdir()) - clips.keys():
-        stale.unlink()
+            raise UserError(
+                f"{clip_path(bundle, clip_id)} cannot be made again byte for byte: this machine, "
+                "its libraries or the agents differ from those that made it. Restore it from a "
+                f"backup, or before the main phase, delete {bundle} and generate again."
+            )
+        write_whole(clip_path(bundle, clip_id), video)

@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 from pydantic import BaseModel
 
-from osf.errors import UserError
-from osf.plugins import is_plugin, plugin_failure
+from osf.plugins import is_plugin, running_plugin
 from osf.workers import Progress, run_units
-from stimuli.bundle import Clip, Phrase
+from stimuli.bundle import BUNDLE_FORMAT, Clip, Phrase
 from stimuli.cache import Cache, key_of
 from stimuli.clips import explanation_clip, trial_clip
 from stimuli.design import Condition
 from stimuli.episodes import Episodes, Source
-from stimuli.explainers import Explainer, Explanation, Query
+from stimuli.explainers import Explainer, Query
+from stimuli.explainers.checks import check_explanation
 from stimuli.picking import Moment, Place
 from stimuli.survey import Survey
 
@@ -121,6 +121,7 @@ class Renderer:
     def _order(self, moment: Moment, order: _Order, *more: object) -> str:
         query, game = order.query, order.query.game
         key = key_of(
+            BUNDLE_FORMAT,
             moment.source.pool.player.key,
             (query.episode.seed, len(query.episode), query.step, query.slowed, query.rollouts),
             (query.answers, query.pace, game.mask, game.persistence, game.enlarge),
@@ -150,10 +151,9 @@ def _render(order: _Order) -> tuple[Rendered, bytes]:
     if order.explainer is None:
         clip, video = trial_clip(query, name_action=order.reference == "tolerance")
         return Rendered(clip=clip, filmed=sorted(query.filmed)), video
-    try:
+    with running_plugin(order.reference):
         explanation = order.explainer.explain(query)
-        if not isinstance(explanation, Explanation):
-            raise UserError("explain(query) must return an Explanation.")
+        check_explanation(explanation, query)
         clip, video = explanation_clip(query, explanation)
         rendered = Rendered(
             clip=clip,
@@ -161,8 +161,4 @@ def _render(order: _Order) -> tuple[Rendered, bytes]:
             measures=explanation.measures,
             filmed=sorted(query.filmed),
         )
-    except Exception as error:
-        if is_plugin(order.reference):
-            raise plugin_failure(order.reference, error) from error
-        raise
     return rendered, video

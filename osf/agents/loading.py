@@ -9,7 +9,7 @@ import numpy as np
 from osf.agents.native import read_agent
 from osf.agents.sources import agent_file, split_preprocessing
 from osf.errors import UserError
-from osf.plugins import is_plugin, load_plugin, plugin_failure
+from osf.plugins import is_plugin, load_plugin, running_plugin
 from osf.protocols import Agent, AgentSpec, Observation, Values
 from osf.simulators.factory import borrowed_simulators
 from osf.simulators.ids import atari_roms, canonical_env
@@ -55,16 +55,15 @@ class _OwnAgent:
     reference: str
 
     def q_values(self, observations: Observation) -> Values:
-        try:
+        with running_plugin(self.reference):
             return np.asarray(self.inner.q_values(observations), dtype=np.float32)
-        except Exception as error:
-            raise plugin_failure(self.reference, error) from error
 
 
 @dataclass(frozen=True)
 class _OwnEmbeddingAgent(_OwnAgent):
     def embed(self, observations: Observation) -> Values:
-        return np.asarray(self.inner.embed(observations), dtype=np.float32)
+        with running_plugin(self.reference):
+            return np.asarray(self.inner.embed(observations), dtype=np.float32)
 
 
 def _own_agent(reference: str, env: str | None, folder: Path) -> Agent:

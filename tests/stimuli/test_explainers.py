@@ -8,7 +8,7 @@ from osf.play import play
 from stimuli.explainers.saliency import saliency_map
 from tests.commands import run
 from tests.documents import blocks_of
-from tests.stimuli.studies import arm, edit, frames_of, generated, write_tiny
+from tests.stimuli.studies import arm, edit, files_of, frames_of, generated, write_tiny
 
 
 def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp_path):
@@ -94,3 +94,44 @@ def test_the_documented_explainer_runs_and_its_faults_name_their_line(tmp_path):
     (tmp_path / "worst.py").write_text(source.replace("q.argmin()", "q.lowest()"))
     with pytest.raises(osf.UserError, match=r"worst.py:WorstAction failed at line 10"):
         generated(tmp_path)
+
+
+FAULTY = """
+import sys
+from stimuli.explainers import Explanation, Panel, Phrase
+
+class Mine:
+    def check(self, agent):
+        pass
+
+    def explain(self, query):
+        panel = Panel(Phrase(key="clip.panel_play"), query.original(), action=None)
+        caption = Phrase(key="none.caption", values={"action": query.action})
+        return Explanation([panel], caption, {"size": 1.0})
+"""
+
+
+def test_a_plug_ins_fault_names_it_and_keeps_the_old_bundle(tmp_path):
+    settings = arm("mine", "mine.py:Mine", 'selection = "random"')
+    write_tiny(tmp_path, f'{settings}[session.text]\nMine.instructions = "Watch."')
+    (tmp_path / "mine.py").write_text(FAULTY)
+    generated(tmp_path)
+    before = files_of(tmp_path / "bundle")
+    for old, new, message in (
+        ("1.0", 'float("nan")', "'size' is nan"),
+        ('"size"', '"temporal_distance"', "another name"),
+        ("action=None", 'action="sideways"', "'sideways' is not in query.answers"),
+        ("query.action", '"sideways"', "'sideways' is not in query.answers"),
+        ("query.action", 'query.action, "n": float("inf")', "'n' is inf"),
+        ("return Expl", "sys.exit(); return Expl", "line 12: SystemExit"),
+        ("pass", "sys.exit(0)", "line 7: SystemExit"),
+        ("pass", "1 / 0", "line 7: ZeroDivisionError"),
+        ("import sys", "import sys; sys.exit()", "line 2: SystemExit"),
+    ):
+        (tmp_path / "mine.py").write_text(FAULTY.replace(old, new))
+        with pytest.raises(osf.UserError, match=f"mine.py:Mine.*{message}"):
+            generated(tmp_path)
+        assert files_of(tmp_path / "bundle") == before
+    (tmp_path / "mine.py").write_text(FAULTY.replace("return Expl", "sys.exit(); return Expl"))
+    with pytest.raises(osf.UserError, match=r"mine.py:Mine.*SystemExit"):
+        generated(tmp_path, "--jobs", 2)

@@ -9,6 +9,7 @@ from stimuli.generate import generate
 from study_app.study import load_study
 from tests.commands import run
 from tests.stimuli.studies import edit, files_of, generated
+from tests.study_app.people import Person, serving
 
 SEED_1 = ("sets = 1", "sets = 1\nseed = 1")
 MORE_TEACHING = ("teaching = { items = 2 }", "teaching = { items = 4 }")
@@ -86,10 +87,41 @@ def test_a_damaged_cache_and_a_lost_clip_are_made_again(small_study, small_copy)
     lost = next((small_copy / "bundle/clips").iterdir())
     lost.unlink()
     (small_copy / ".cache" / lost.stem).write_bytes(b"half a file")
-    with pytest.raises(UserError, match="1 clips are missing"):
+    with pytest.raises(UserError, match=f"{lost.name} is missing or damaged"):
         read_manifest(small_copy / "bundle")
     generated(small_copy)
     assert files_of(small_copy / "bundle") == files_of(small_study / "bundle")
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_damaged_clip_is_noticed_and_mended(small_study, small_copy, is_frozen):
+    edit(small_copy, "[stimuli]", '[session.text]\nconsent.details = "The lab."\n[stimuli]')
+    if is_frozen:
+        run("freeze", small_copy)
+    emptied, cut = sorted((small_copy / "bundle/clips").iterdir())[:2]
+    emptied.write_bytes(b"")
+    cut.write_bytes(cut.read_bytes()[:-1])
+    (small_copy / ".cache" / cut.stem).unlink()
+    for command in ("check", "freeze"):
+        with pytest.raises(UserError, match=r"2 clips are missing or damaged.*osf-study generate"):
+            run(command, small_copy)
+    assert "Mended" in run("generate", small_copy, "--jobs", 1).stdout
+    assert files_of(small_copy / "bundle") == files_of(small_study / "bundle")
+
+
+def test_an_edited_manifest_is_noticed(small_copy):
+    path = small_copy / "bundle/manifest.json"
+    path.write_text(path.read_text().replace('"answer": "same"', '"answer": "worse"'))
+    with pytest.raises(UserError, match="edited or damaged"):
+        read_manifest(small_copy / "bundle")
+
+
+def test_clips_that_are_being_served_stay_though_nobody_has_come_yet(small_copy):
+    with serving(load_study(small_copy)) as site:
+        edit(small_copy, "items = 2 }", "items = 1 }")
+        assert not site.clips.ids <= generated(small_copy).clip_ids()
+        assert site.health.faults() == {}
+        assert Person(site).step == "consent"
 
 
 def test_a_veto_replaces_that_item_alone(small_study, small_copy):

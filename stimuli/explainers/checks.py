@@ -1,0 +1,67 @@
+"""Refuses what an explainer returns if it would damage the bundle or mislead a participant."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from osf.errors import UserError, suggest
+from stimuli.explainers import Explanation, Panel, Query
+
+MAX_PANELS = 6
+HOLD_MEASURES = {"temporal_distance", "original_return", "handback_return"}
+
+
+def check_explanation(explanation: Explanation, query: Query) -> None:
+    if not isinstance(explanation, Explanation):
+        raise UserError("explain(query) must return an Explanation.")
+    _check_panels(explanation.panels, query)
+    _check_finite("The measure", explanation.measures)
+    if "temporal_distance" in explanation.measures and HOLD_MEASURES - set(explanation.measures):
+        raise UserError(
+            "The audit takes a measure named 'temporal_distance' for the length of an OSF's hold. "
+            "Give yours another name."
+        )
+    phrases = [explanation.caption]
+    for panel in explanation.panels:
+        phrases += [panel.label, *panel.cues.values()]
+        if panel.action:
+            _check_action(panel.action, query)
+    for phrase in phrases:
+        _check_finite(f"In {phrase.key}, the value", phrase.values)
+        if "action" in phrase.values:
+            _check_action(str(phrase.values["action"]), query)
+
+
+def _check_finite(subject: str, values: Mapping[str, str | float]) -> None:
+    for name, value in values.items():
+        if not isinstance(value, str) and not math.isfinite(value):
+            raise UserError(f"{subject} '{name}' is {value}. Give a finite number, or omit it.")
+
+
+def _check_action(action: str, query: Query) -> None:
+    known = [*query.answers, *query.game.labels]
+    if action not in known:
+        raise UserError(
+            f"The action '{action}' is not in query.answers, and has no label under "
+            f"[stimuli.game_info]. {suggest(action, known)}"
+        )
+
+
+def _check_panels(panels: Sequence[Panel], query: Query) -> None:
+    if not 1 <= len(panels) <= MAX_PANELS:
+        raise UserError(f"An explanation has 1 to {MAX_PANELS} panels, not {len(panels)}.")
+    start = query.frame_index(0)
+    for panel in panels:
+        if len(panel.frames) <= start:
+            raise UserError(
+                f"A panel has {len(panel.frames)} frames, but the query is frame {start}. Start "
+                "from query.original() or query.film(), which include the lead-in."
+            )
+        last = min(len(panel.frames) - 1, query.frame_index(query.follow))
+        if panel.limit is not None and not start <= panel.limit <= last:
+            raise UserError(f"A panel's limit must be a frame from {start} to {last}.")
+    kinds = {(np.shape(f), getattr(f, "dtype", None)) for panel in panels for f in panel.frames}
+    shape, dtype = next(iter(kinds))
+    if len(kinds) > 1 or shape[2:] != (3,) or dtype != np.uint8:
+        raise UserError("All frames of an explanation must be uint8 RGB arrays of one size.")
