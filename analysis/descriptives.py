@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.exclusions import tally
-from analysis.export import TRIAL_BLOCKS, Export
-from analysis.schema import QuestionRecord
+from analysis.export import Export
+from analysis.schema import TRIAL_BLOCKS, QuestionRecord
 from analysis.scores import answers_to, scored_trials, with_cells
 
 CEILING = 0.9

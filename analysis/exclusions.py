@@ -23,8 +23,9 @@ REASONS = {
 class ArmFlow:
     condition: str
     assigned: int
-    """Those who withdrew included."""
+    """Those who withdrew or were deleted included."""
     withdrew: int
+    deleted: int
     in_progress: int
     completed: int
     excluded: dict[str, int]
@@ -49,9 +50,9 @@ class Flow:
     """By status."""
     arms: list[ArmFlow]
     dropout: Attrition
-    """Withdrew or did not finish."""
+    """Withdrew, was deleted or did not finish."""
     loss: Attrition
-    """Withdrew or was excluded, for any reason."""
+    """Withdrew, was deleted or was excluded, for any reason."""
     last_steps: dict[str, int]
     """Where assigned people stopped."""
 
@@ -91,15 +92,17 @@ def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
     for name in export.design.condition_names:
         arm = assigned[assigned["condition"] == name]
         withdrew = export.design.withdrawals.get(name, 0)
+        deleted = export.design.deletions.get(name, 0)
         ended = arm[arm["status"] != "in_progress"]
-        over[name] = len(ended) + withdrew
+        over[name] = len(ended) + withdrew + deleted
         completed[name] = int((ended["status"] == "completed").sum())
         kept[name] = int((ended["reason"] == "").sum())
         arms.append(
             ArmFlow(
                 name,
-                assigned=len(arm) + withdrew,
+                assigned=len(arm) + withdrew + deleted,
                 withdrew=withdrew,
+                deleted=deleted,
                 in_progress=len(arm) - len(ended),
                 completed=completed[name],
                 excluded={reason: int((arm["reason"] == reason).sum()) for reason in REASONS},
@@ -107,9 +110,11 @@ def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
             )
         )
     stopped = assigned[~assigned["status"].isin(["completed", "in_progress"])]
+    unassigned = tally(people.loc[people["condition"] == "", "status"])
+    unassigned |= export.design.erased_before_assignment
     return Flow(
-        arrived=len(people) + sum(arm.withdrew for arm in arms),
-        unassigned=tally(people.loc[people["condition"] == "", "status"]),
+        arrived=sum(unassigned.values()) + sum(arm.assigned for arm in arms),
+        unassigned=unassigned,
         arms=arms,
         dropout=_attrition(completed, over),
         loss=_attrition(kept, over),

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from analysis.plan import Plan
 
-EXPORT_FORMAT = 1
+EXPORT_FORMAT = 2
 
 DESIGN_FILE = "design.json"
 CODEBOOK_FILE = "codebook.csv"
@@ -31,6 +31,7 @@ Status = Literal[
     "study_full",
 ]
 TrialBlock = Literal["prediction", "tolerance", "choice"]
+TRIAL_BLOCKS = get_args(TrialBlock)
 Block = Literal[
     "comprehension",
     "explanation_check",
@@ -110,6 +111,12 @@ COLUMNS: dict[str, tuple[Column, ...]] = {
         Column("replays", "integer", "How often a clip was played again."),
         Column("tab_switches", "integer", "How often the page was hidden during the step."),
         Column("answered_at", "time", "When the server stored the answer."),
+        Column(
+            "reloads",
+            "integer",
+            "How often the page was loaded again during the step. The other measures run on "
+            "through a reload. Empty if it was not recorded.",
+        ),
     ),
     RECRUITER_FILE: (
         _PARTICIPANT,
@@ -175,6 +182,8 @@ class QuestionRecord(_Record):
     scale: str | None = None
     """The rating scale, and so the outcome, that a Likert item counts towards."""
     reversed: bool = False
+    optional: bool = True
+    """Whether it could be left empty. Format 1 did not say."""
     points: tuple[int, int] | None = None
     """A Likert item's lowest and highest value."""
     labels: list[str] = []
@@ -224,7 +233,13 @@ class Design(_Record):
     frozen_at: str | None = None
     wording_changes: list[WordingChange] = []
     withdrawals: dict[str, int] = {}
-    """By condition, in this phase: people who withdrew or were deleted after assignment."""
+    """By condition: people who withdrew after assignment. Format 1 counts deletions here too."""
+    deletions: dict[str, int] = {}
+    """By condition: people whom the researcher deleted after assignment."""
+    erased_before_assignment: dict[str, int] = {}
+    """How many are `withdrawn`, and how many `deleted`."""
+    row_counts: dict[str, int] = {}
+    """By file: its rows below the header. Format 1 has none."""
 
     @property
     def condition_names(self) -> list[str]:

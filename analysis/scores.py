@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.export import TRIAL_BLOCKS, Export
-from analysis.schema import Design, QuestionRecord
+from analysis.export import Export
+from analysis.schema import TRIAL_BLOCKS, Design, QuestionRecord
 
 TIE_DECIMALS = 10
 """Equal scores must tie in a rank test, whichever way their sums were rounded."""

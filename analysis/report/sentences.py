@@ -189,9 +189,10 @@ def attrition_sentence(subject: str, attrition: Attrition, alpha: float) -> str:
 
 def flow_sentences(results: Results) -> list[str]:
     flow, alpha = results.flow, results.design.plan.alpha
+    erased = "withdrawn, deleted" if any(arm.deleted for arm in flow.arms) else "withdrawn"
     return [
-        attrition_sentence("Drop-out (withdrawn or unfinished)", flow.dropout, alpha),
-        attrition_sentence("Total loss (withdrawn or excluded)", flow.loss, alpha),
+        attrition_sentence(f"Drop-out ({erased} or unfinished)", flow.dropout, alpha),
+        attrition_sentence(f"Total loss ({erased} or excluded)", flow.loss, alpha),
     ]
 
 

@@ -50,6 +50,7 @@ def flow(results: Results) -> Table:
     counts = {
         "Assigned": [arm.assigned for arm in arms],
         "Withdrew": [arm.withdrew for arm in arms],
+        "Deleted by the researcher": [arm.deleted for arm in arms],
         **{
             f"Excluded: {label.lower()}": [arm.excluded[reason] for arm in arms]
             for reason, label in REASONS.items()

@@ -18,7 +18,7 @@ from analysis.report.outcome_tables import outcome_tables
 from analysis.report.study_tables import scores, study_tables
 from analysis.report.tables import Table, latex
 from analysis.results import OutcomeResult, Results, Sample
-from osf.errors import UserError
+from osf.errors import UserError, writing_to
 
 ITEMS_A_FIGURE = 10
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|[UHgnprt])(?= (=|&lt;|&gt;) |\(\d)")
@@ -42,8 +42,9 @@ def write_report(results: Results, sample: Sample, folder: Path) -> Path:
         for stale in folder.glob(pattern):
             stale.unlink()
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        with writing_to(path := folder / name):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / "index.html"
 
 

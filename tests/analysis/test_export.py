@@ -91,6 +91,6 @@ def test_the_other_phase_is_left_out(folder):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "design.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(UserError, match=r"export format 2.*Upgrade"):
+    (folder / "design.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(UserError, match=r"export format 99.*Upgrade"):
         read_export(folder)

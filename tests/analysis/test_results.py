@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from analysis.export import read_export
 from analysis.plan import Exclusions, Plan
 from analysis.report import sentences
 from analysis.report.formats import p_value
 from analysis.results import Sample, analyse
 from analysis.scores import score
-from tests.analysis.synthetic import OPTIONS, World, save
+from tests.analysis.synthetic import OPTIONS, World
 
 TIDY = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
 
@@ -115,7 +114,7 @@ def test_rounding_never_moves_a_p_value_across_alpha(p, text):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed, tmp_path):
+def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed):
     rng = np.random.default_rng(seed)
     plan = Plan(
         test=["welch", "mann-whitney"][seed % 2],
@@ -126,7 +125,7 @@ def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed, tmp_p
     world = World(effects, per_arm=int(rng.integers(1, 8)), dropout=rng.random(), plan=plan)
     export = world.export(seed)
     answered = export.responses.sample(frac=[0, 0.1, 0.5, 1][seed % 4], random_state=seed)
-    results = results_of(read_export(save(replace(export, responses=answered), tmp_path)))
+    results = results_of(replace(export, responses=answered))
     json.dumps(asdict(results), allow_nan=False, default=lambda model: model.model_dump())
     for arm in results.flow.arms:
         assert arm.assigned == arm.withdrew + sum(arm.excluded.values()) + arm.analysed
