@@ -4,9 +4,9 @@ import hashlib
 import json
 import re
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from analysis.plan import Plan
 from osf.errors import UserError
@@ -15,7 +15,7 @@ from stimuli.bundle import Manifest, Phrase, read_manifest
 from stimuli.wording import Wording
 from study_app.settings import Session
 from study_app.study import Study
-from study_app.wording import default_text
+from study_app.wording import default_text, study_text
 
 CONFIDENCE_POINTS = (1, 5)
 _CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
@@ -36,20 +36,29 @@ class Design(BaseModel):
     game: Game
     text: dict[str, str]
     """Our wording with the study's on top, so that a change of either shows."""
+    id: str = Field("", exclude=True)
+    steps_hash: str = Field("", exclude=True)
+    """The same for two designs whose participants can be analysed together."""
 
-    @cached_property
-    def id(self) -> str:
-        return _hash(self.model_dump(mode="json"))
+    def with_hashes(self, served: "Design | None") -> Self:
+        """Keep the hashes of the design last served for as long as what they cover is the same.
 
-    @cached_property
+        Both designs are compared as today's models read them, so an upgrade changes neither hash.
+        """
+        same_steps = served is not None and served._steps() == self._steps()
+        steps_hash = served.steps_hash if served and same_steps else _hash(self._steps())
+        content = self.model_dump(mode="json")
+        unchanged = served is not None and same_steps and served.model_dump(mode="json") == content
+        design_id = served.id if served and unchanged else _hash([steps_hash, content])
+        return self.model_copy(update={"id": design_id, "steps_hash": steps_hash})
+
+    def _steps(self) -> list[Any]:
+        checks = [self.check_answers(arm.explainer) for arm in self.manifest.conditions]
+        return [self.bundle_hash, self.session.structure(), checks]
+
+    @property
     def bundle_hash(self) -> str:
         return self.manifest.digest()
-
-    @cached_property
-    def steps_hash(self) -> str:
-        """The same for two designs whose participants can be analysed together."""
-        checks = [self.check_answers(arm.explainer) for arm in self.manifest.conditions]
-        return _hash([self.bundle_hash, self.session.structure(), checks])
 
     @cached_property
     def wording(self) -> Wording:
@@ -85,22 +94,33 @@ class Design(BaseModel):
         )
 
 
-def current_design(study: Study) -> Design:
-    """The study as its files stand, checked so that no page can fail."""
+def current_design(study: Study, served: Design | None = None, frozen: bool = False) -> Design:
+    """The study as its files stand, checked so that no page can fail.
+
+    Once it is `frozen`, wording that the file leaves to us stays as it was `served`.
+    """
     manifest = read_manifest(study.folder / "bundle")
-    settings = study.stimuli.without_wording()
-    if changed := [key for key in settings if settings[key] != manifest.settings.get(key)]:
-        raise study.error_at(
-            ["stimuli", changed[0]],
-            f"this changed after the bundle was made. Run `osf-study generate {study.folder}`.",
+    if changed := study.stimuli.changed_since(manifest.settings):
+        advice = (
+            "The main phase uses that bundle, so undo the change."
+            if frozen
+            else f"Run `osf-study generate {study.folder}`."
         )
+        raise study.error_at(
+            ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
+        )
+    session, game, defaults = study.session, describe_game(manifest.env), default_text()
+    if served and frozen:
+        unstated = {"quiz", "questionnaires"} - session.model_fields_set
+        session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})
+        game, defaults = served.game, _defaults_of(served)
     design = Design(
         manifest=manifest,
-        session=study.session,
+        session=session,
         plan=study.analysis,
-        game=describe_game(manifest.env, study.stimuli.game_info),
-        text=default_text() | study.session.text,
-    )
+        game=game.overlaid(study.stimuli.game_info),
+        text=study_text(session.text, defaults),
+    ).with_hashes(served)
     design.wording.check(manifest)
     for arm in manifest.conditions:
         prefix = f"{arm.explainer}.check_"
@@ -108,6 +128,13 @@ def current_design(study: Study) -> Design:
             for key in {*given, *(f"{arm.explainer}.{name}" for name in _CHECK_KEYS)}:
                 design.say(key)
     return design
+
+
+def _defaults_of(served: Design) -> dict[str, str]:
+    """Where it had the study's own text, the default of that time is not known."""
+    own = served.session.text
+    ours = {key: text for key, text in served.text.items() if key not in own}
+    return ours | {key: text for key, text in default_text().items() if key in own}
 
 
 def placeholder_error(study: Study, design: Design) -> UserError | None:

@@ -1,18 +1,24 @@
 """Freezing a study: its preregistration document, and the start of its main phase."""
 
 import json
+import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from sqlalchemy import Connection
 
-from study_app.design import current_design, placeholder_error
+from stimuli.cache import write_whole
+from study_app.design import Design, current_design, placeholder_error
 from study_app.export.description import check_plan, describe
 from study_app.export.folder import timestamp
-from study_app.store import phases
+from study_app.store import participants, phases
 from study_app.store.database import Database, database_url
 from study_app.study import Study
 
 DOCUMENT = "preregistration.md"
+PAUSE_WARNING = "Recruitment is paused, so newcomers are turned away. Resume it in the monitor."
 
 
 def freeze_study(study: Study, database: str | None = None) -> Path:
@@ -29,7 +35,8 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
     )
     path = study.folder / DOCUMENT
     with Database(database_url(study, database)) as opened, opened.write() as connection:
-        state = phases.freeze(connection, design)
+        design = phases.freeze(connection, study)
+        state = phases.read_state(connection)
         sizes = phases.cohorts(connection)
         document = templates.get_template("preregistration.md.j2").render(
             design=design,
@@ -47,8 +54,27 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
                 ensure_ascii=False,
             ),
         )
-        path.write_text(document, encoding="utf-8")
+        write_whole(path, document.encode())
+        for warning in _warnings(connection, design):
+            print(f"Warning: {warning}", file=sys.stderr)
     return path
+
+
+def _warnings(connection: Connection, design: Design) -> Iterator[str]:
+    if phases.read_state(connection).paused:
+        yield PAUSE_WARNING
+    now, timeout = time.time(), design.session.timeout_minutes
+    for cohort in phases.cohorts(connection):
+        pilots = participants.members(connection, cohort) if cohort.phase == "pilot" else []
+        statuses = [person.status_at(now, timeout) for person in pilots]
+        active, idle = statuses.count("in_progress"), statuses.count("timed_out")
+        if active or idle:
+            fate = (
+                "They can finish, as pilots and with the pilot's codes."
+                if cohort.steps_hash == design.steps_hash
+                else "The steps have changed, so they cannot finish once `serve` is restarted."
+            )
+            yield f"Pilot sessions are still open: {active} active and {idle} timed out. {fate}"
 
 
 def unfreeze_study(study: Study, database: str | None = None) -> None:

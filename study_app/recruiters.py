@@ -68,25 +68,26 @@ class Recruiter(Section):
         return self
 
     @property
-    def _id_parameter(self) -> str | None:
+    def id_name(self) -> str | None:
+        """The link's parameter that tells participants apart, if there is one."""
         return self.id_parameter or _ID_PARAMETERS[self.kind]
 
     def entry_query(self) -> str:
         """What follows the study's address in the link that the recruiter is given."""
         if self.kind == "prolific":
             return (
-                f"?{self._id_parameter}={{{{%PROLIFIC_PID%}}}}"
+                f"?{self.id_name}={{{{%PROLIFIC_PID%}}}}"
                 f"&{self.study_parameter}={{{{%STUDY_ID%}}}}"
                 f"&{self.session_parameter}={{{{%SESSION_ID%}}}}"
             )
         blank = "%SURVEY_CODE%" if self.kind == "sona" else "ID"
-        return f"?{self._id_parameter}={blank}" if self._id_parameter else ""
+        return f"?{self.id_name}={blank}" if self.id_name else ""
 
     def arrival(self, query: Mapping[str, str]) -> Arrival | None:
         """None if the link lacks the id that this recruiter should have put there."""
-        if not self._id_parameter:
+        if not self.id_name:
             return Arrival()
-        names = (self._id_parameter, self.study_parameter, self.session_parameter)
+        names = (self.id_name, self.study_parameter, self.session_parameter)
         values = (query.get(name, "").strip() for name in names)
         arrival = Arrival(*(value if _ID.fullmatch(value) else None for value in values))
         return arrival if arrival.id else None

@@ -8,16 +8,16 @@ from contextlib import asynccontextmanager, suppress
 from functools import cache
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit.components.v2.types import ComponentRenderer
 
 from osf.errors import UserError
-from study_app.design import current_design, placeholder_error
-from study_app.export.description import check_plan
-from study_app.preregistration import DOCUMENT
-from study_app.store.database import Database, database_url
-from study_app.store.phases import adopt_design, read_state
+from study_app.design import placeholder_error
+from study_app.preregistration import DOCUMENT, PAUSE_WARNING
+from study_app.store.phases import read_state
 from study_app.study import Study
-from study_app.web.exchange import Site
+from study_app.web.exchange import open_site
+from study_app.web.gate import Gate
 from study_app.web.monitor import monitor_routes
 from study_app.web.routes import PLAYER, participant_routes
 
@@ -45,23 +45,22 @@ _STREAMLIT_SETTINGS = {
 
 def serve(study: Study, host: str, port: int, database: str | None = None) -> None:
     """Print the study's links, and serve it until interrupted. Port 0 takes any free one."""
-    design = current_design(study)
-    check_plan(study, design)
     port = _free_port(host, port)
-    if unfinished := placeholder_error(study, design):
-        print(f"Before anyone takes part: {unfinished}", file=sys.stderr)
     allow_many_connections()
-    with Database(database_url(study, database)) as opened:
-        with opened.write() as connection:
-            adopt_design(connection, design)
+    with open_site(study, database) as site:
+        design, opened = site.design, site.database
+        with opened.read() as connection:
             state = read_state(connection)
+        if unfinished := placeholder_error(study, design):
+            print(f"Before anyone takes part: {unfinished}", file=sys.stderr)
+        if state.paused:
+            print(f"Warning: {PAUSE_WARNING}", file=sys.stderr)
         if state.phase == "pilot" and (study.folder / DOCUMENT).exists():
             print(
                 f"Warning: there is a {DOCUMENT}, but {opened.name} is in its pilot phase. For the "
                 "main phase, run `osf-study freeze` with this database.",
                 file=sys.stderr,
             )
-        site = Site(design, opened, state.secret)
         name = "localhost" if host in ("0.0.0.0", "::") else host
         address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
 
@@ -82,11 +81,14 @@ def serve(study: Study, host: str, port: int, database: str | None = None) -> No
             # Given anything but bytes, Streamlit loads pandas to look for tables in it.
             _bridge()(key="bridge", data=json.dumps(reply).encode(), on_request_change=lambda: None)
 
-        routes = [*participant_routes(site, study.folder), *monitor_routes(site, study)]
+        routes = [*participant_routes(site), *monitor_routes(site, study)]
         place = {"server.address": host, "server.port": port, "browser.serverAddress": name}
         with suppress(KeyboardInterrupt):
-            app = st.App(carry_messages, routes=routes, lifespan=announce)
+            gate = Middleware(Gate, routes=routes)
+            app = st.App(carry_messages, routes=routes, middleware=[gate], lifespan=announce)
             app.run(config=_STREAMLIT_SETTINGS | place)
+        # The last chance to rescue the answers of a database that was deleted meanwhile.
+        site.health.file_faults()
 
 
 @cache

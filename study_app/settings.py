@@ -24,7 +24,8 @@ class Session(Section):
     max_participants: StrictInt | None = Field(
         None,
         ge=1,
-        description="The cap on finished and active participants in a phase. Default: none.",
+        description="The cap on finished and active participants in a phase. On Prolific, on "
+        "finished ones alone. Default: none.",
     )
     assignment: Literal["least-filled", "blocks"] = Field(
         "least-filled",

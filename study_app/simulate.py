@@ -11,15 +11,16 @@ from dataclasses import dataclass, field
 from random import Random
 
 from osf.errors import UserError, suggest
-from study_app.design import Design, current_design
+from study_app.design import Design
 from study_app.export.description import describe
 from study_app.session.flow import Position
 from study_app.session.intake import Intake
 from study_app.session.steps import Answer, Ask, Step, Timing, Value
 from study_app.session.visit import Visit
 from study_app.store.database import Database, database_url
+from study_app.store.designs import save_design
 from study_app.store.participants import remove_simulated
-from study_app.store.phases import save_design
+from study_app.store.phases import read_state, study_design
 from study_app.study import Study
 
 _ACCURACIES = {f"{block}_accuracy": block for block in ("prediction", "tolerance", "choice")}
@@ -64,13 +65,14 @@ def simulate(
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> None:
     """Replace the study's simulated participants. Real ones are not touched."""
-    design = current_design(study)
+    design = study_design(study, database)
     model = _Model(design, population or Population(), seed)
     # They all arrive in the past, so that those who drop out have timed out.
     waited = 60 * design.session.timeout_minutes + 86_400
     start = time.time() - waited - participants * _SECONDS_BETWEEN_ARRIVALS
     with Database(database_url(study, database)) as opened:
         with opened.write() as connection:
+            read_state(connection, lock=True)
             save_design(connection, design)
             remove_simulated(connection)
         for number in range(participants):
@@ -141,6 +143,7 @@ class _Person:
             response_seconds=round(reading * self._pace * draw.lognormvariate(0, 0.3), 3),
             watch_seconds=seconds * (1 + replays),
             replays=replays,
+            reloads=0,
         )
         values = [self._value(step, ask, condition) for ask in step.asks]
         return Answer(step=at.id, values=values, watched=True, timing=timing)

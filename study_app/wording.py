@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +16,16 @@ _NEEDED_BLANKS = {
     "choice.player": "{letter}",
     "consent.code": "{code}",
 }
+# Each text that format 1 lacked, with the one that participants read in its place.
+_FORERUNNERS = {
+    "page.skipped": "page.watch_first",
+    "page.number_unclear": "page.refused",
+    "player.missing": "player.failed",
+    "paused.body_prolific": "paused.body",
+    "withdraw.open_earlier": "withdraw.open",
+    "withdraw.not_sent": "page.not_saved",
+}
+_WITHOUT_FORERUNNER = ("exit.close",)
 
 
 @cache
@@ -24,6 +34,24 @@ def default_text() -> dict[str, str]:
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     pages = {f"{name}.{key}": text for name in tables for key, text in tables[name].items()}
     return pages | clip_wording.default_text()
+
+
+def study_text(own: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str, str]:
+    """A study's own wording over the defaults.
+
+    A text that is newer than the study's file takes the file's wording of its forerunner, so that
+    an upgrade puts no English into a translation.
+    """
+    reworded = {key for key, text in own.items() if text != default_text().get(key)}
+    carried = {key: own[older] for key, older in _FORERUNNERS.items() if older in reworded}
+    return {**defaults, **carried, **own}
+
+
+def with_later_texts(stored: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """A stored design's wording, with the texts that releases since then have added."""
+    # Another answer to an explainer's check would be another question.
+    added = {key: text for key, text in default_text().items() if ".check_" not in key}
+    return study_text(own, added | dict.fromkeys(_WITHOUT_FORERUNNER, "")) | dict(stored)
 
 
 def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:

@@ -12,6 +12,7 @@ from osf.agents.card import read_card
 from stimuli.bundle import read_manifest
 from study_app.study import load_study
 from tests.commands import run
+from tests.stored import assert_keeps_table, holds
 from tests.study_app.people import Person, serving
 
 STORED = Path(__file__).parent / "formats/1"
@@ -26,15 +27,6 @@ def stored_json(name):
     return json.loads((STORED / name).read_bytes())
 
 
-def holds(found, stored):
-    """Later formats may add keys, and must keep every stored one."""
-    if isinstance(stored, dict):
-        return all(key in found and holds(found[key], value) for key, value in stored.items())
-    if isinstance(stored, list):
-        return len(found) == len(stored) and all(map(holds, found, stored))
-    return found == stored
-
-
 def test_the_study_file_and_its_bundle_open_whole(study):
     manifest = read_manifest(study / "bundle")
     assert holds(manifest.model_dump(mode="json"), stored_json("bundle/manifest.json"))
@@ -46,7 +38,7 @@ def test_the_database_gives_the_stored_export(study):
     run("export", study, "--out", study / "again")
     for stored in (STORED / "export").rglob("*.csv"):
         again = study / "again" / stored.relative_to(STORED / "export")
-        assert again.read_text(encoding="utf-8") == stored.read_text(encoding="utf-8")
+        assert_keeps_table(again, stored)
 
 
 def test_the_methods_paragraph_says_that_delta_was_a_quantile(study):
@@ -77,10 +69,10 @@ def test_the_agent_scores_what_it_recorded():
 
 
 def test_a_newer_bundle_is_refused_and_not_generated_over(study):
-    newer = json.dumps({"format": 2})
+    newer = json.dumps({"format": 99})
     (study / "bundle/manifest.json").write_text(newer)
     for command in ("generate", "simulate"):
-        with pytest.raises(osf.UserError, match=r"bundle format 2.*Upgrade"):
+        with pytest.raises(osf.UserError, match=r"bundle format 99.*Upgrade"):
             run(command, study)
     assert (study / "bundle/manifest.json").read_text() == newer
 

@@ -1,6 +1,5 @@
 """Commands for collecting answers: serve, freeze, simulate, export, bonus and wording."""
 
-import json
 import sys
 from decimal import Decimal
 from pathlib import Path
@@ -136,16 +135,31 @@ def bonus(
     from study_app.export.bonus import bonuses
     from study_app.study import load_study
 
-    amounts = bonuses(load_study(study), Decimal(str(per_correct)), database, phase, design)
-    for recruiter_id, amount in amounts.items():
+    found = bonuses(load_study(study), Decimal(str(per_correct)), database, phase, design)
+    for recruiter_id, amount in found.amounts.items():
         print(f"{recruiter_id},{amount}")
-    print(f"Bonuses: {len(amounts)}, for {sum(amounts.values())} in all.", file=sys.stderr)
+    total = sum(found.amounts.values())
+    print(f"Bonuses: {len(found.amounts)}, for {total} in all.", file=sys.stderr)
+    for reason, count in found.left_out.items():
+        print(f"Left out: {count} {reason}.", file=sys.stderr)
 
 
 @commands.command()
-def wording() -> None:
-    """Print all that participants read, ready to change or translate under [session.text]."""
-    from study_app.wording import default_text
+def wording(
+    study: Annotated[
+        Path | None, typer.Argument(help="Print this study's wording, with its game and questions.")
+    ] = None,
+) -> None:
+    """Print all that participants read, ready to change or translate in study.toml."""
+    from osf.games import describe_game
+    from study_app import translation
+    from study_app.study import load_study
 
-    for key, text in default_text().items():
-        print(f"{key} = {json.dumps(text, ensure_ascii=False)}")
+    if study is None:
+        print(*translation.default_wording_lines(), sep="\n")
+        return
+    from osf.simulators.ids import canonical_env
+
+    loaded = load_study(study)
+    game = describe_game(canonical_env(loaded.stimuli.game), loaded.stimuli.game_info)
+    print(*translation.study_wording_lines(loaded, game, game.groups or game.labels), sep="\n")

@@ -53,32 +53,38 @@ def init(
 
 
 @commands.command()
-def check(study: StudyArgument) -> None:
-    """Check study.toml, its agents and its explainers, without generating anything."""
+def check(study: StudyArgument, database: DatabaseOption = None) -> None:
+    """Check study.toml, its agents, explainers and bundle, without generating anything."""
+    from stimuli.bundle import read_manifest
     from stimuli.cast import assemble
-    from stimuli.generate import whole_bundle
     from stimuli.inputs import read_inputs
-    from study_app.design import current_design, placeholder_error
+    from study_app.design import placeholder_error
     from study_app.export.description import check_plan
+    from study_app.store.phases import seen_bundles, study_design
     from study_app.study import load_study
+    from study_app.translation import translation_gaps
 
     loaded = load_study(study)
     design, folder = loaded.stimuli, loaded.folder
     with _pointing_into(loaded):
         inputs = read_inputs(design, folder)
-        assemble(design, inputs, folder)
+        players = assemble(design, inputs, folder).players.values()
     _warn_without_mask(loaded, inputs.env)
+    answers = dict.fromkeys(answer for player in players for answer in player.answers)
+    for gap in translation_gaps(loaded, answers):
+        print(f"Warning: {gap}")
     names = ", ".join(condition.name for condition in design.conditions)
     print(f"{loaded.file.path} is valid: {inputs.env}, with the conditions {names}.")
-    manifest = whole_bundle(folder / "bundle")
-    if manifest and manifest.inputs == inputs.key:
-        check_plan(loaded, whole := current_design(loaded))
-        print("Its bundle is up to date.")
+    is_frozen = "main" in seen_bundles(loaded, database)
+    if not is_frozen and not (folder / "bundle/manifest.json").exists():
+        print(f"It has no bundle yet. Run `osf-study generate {folder}`.")
+    elif not is_frozen and read_manifest(folder / "bundle").inputs != inputs.key:
+        print(f"Its bundle is out of date. Run `osf-study generate {folder}`.")
+    else:
+        check_plan(loaded, whole := study_design(loaded, database, to_serve=True))
+        print(f"Its bundle is up to date{', and frozen for the main phase' * is_frozen}.")
         if unfinished := placeholder_error(loaded, whole):
             print(f"Before anyone takes part: {unfinished}")
-    else:
-        state = "Its bundle is out of date" if manifest else "It has no bundle yet"
-        print(f"{state}. Run `osf-study generate {folder}`.")
 
 
 @commands.command()
@@ -93,16 +99,15 @@ def generate(
     """Make the study's clips and trials, audit them, and write the contact sheet."""
     from stimuli.audit_text import audit_lines, cautions
     from stimuli.generate import generate as generate_bundle
+    from study_app.store.phases import bundles_in_use
     from study_app.study import load_study
 
     def seen() -> dict[str, str]:
-        from study_app.store import seen_bundles
-
-        return seen_bundles(loaded, database)
+        return bundles_in_use(loaded, database)
 
     loaded = load_study(study)
     with _pointing_into(loaded), progress_display() as progress:
-        manifest, is_new = generate_bundle(
+        manifest, change = generate_bundle(
             loaded.stimuli,
             loaded.folder,
             loaded.session.text,
@@ -115,7 +120,12 @@ def generate(
     print("Audit", *audit_lines(manifest.audit), sep="\n  ")
     for caution in cautions(manifest):
         print(f"Note: {caution}")
-    state = f"Made {len(manifest.clip_ids())} clips" if is_new else "Nothing has changed"
+    state = {
+        "made": f"Made {len(manifest.clip_ids())} clips",
+        "mended": "Mended the clips that were missing or damaged",
+        "unchanged": "Nothing has changed",
+        "frozen": "Nothing has changed: the main phase uses this bundle, so it stays as it is",
+    }[change]
     print(f"{state}. Review the bundle in {loaded.folder / 'bundle' / 'index.html'}")
 
 

@@ -1,14 +1,26 @@
 """Prolific's bulk-bonus file: `id,amount` lines, with no header."""
 
+from collections import Counter
+from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
-from typing import get_args
 
-from analysis.schema import TrialBlock, escape
+from sqlalchemy import Connection
+
+from analysis.schema import TRIAL_BLOCKS, escape
 from study_app.export.folder import choose_cohort, reading
-from study_app.store import participants
+from study_app.store import participants, phases
+from study_app.store.participants import Participant
 from study_app.study import Study
 
 _CENT = Decimal("0.01")
+
+
+@dataclass(frozen=True)
+class Bonuses:
+    amounts: dict[str, Decimal] = field(default_factory=dict)
+    """By recruiter id, for those who completed the session and earned at least a cent."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Everyone else who agreed to take part, by the reason."""
 
 
 def bonuses(
@@ -17,15 +29,43 @@ def bonuses(
     database: str | None = None,
     phase: str | None = None,
     design: str | None = None,
-) -> dict[str, Decimal]:
-    """By recruiter id, for those who completed the session and earned at least a cent."""
-    amounts = {}
+) -> Bonuses:
+    """For all the designs of one phase, by default the current one, unless `design` names one."""
+    found = Bonuses()
     with reading(study, database) as connection:
-        for person in participants.members(connection, choose_cohort(connection, phase, design)):
-            if person.status == "completed" and person.recruiter_id:
-                answers = participants.answers_of(connection, person)
-                trials = (each for each in answers if each.block in get_args(TrialBlock))
-                right = sum(trial.marks.get("answer", False) for trial in trials)
-                if amount := (right * per_correct).quantize(_CENT, ROUND_HALF_UP):
-                    amounts[escape(person.recruiter_id)] = amount
-    return amounts
+        chosen = choose_cohort(connection, phase, design)
+        real = [
+            cohort for cohort in phases.cohorts(connection) if cohort.phase in ("pilot", "main")
+        ]
+        for cohort in real:
+            people = [p for p in participants.members(connection, cohort) if p.status != "declined"]
+            if cohort == chosen or (cohort.phase == chosen.phase and not design):
+                for person in people:
+                    _add(found, person, per_correct * _right_answers(connection, person))
+            elif completed := sum(person.status == "completed" for person in people):
+                other = f"the {cohort.phase} phase"
+                if cohort.phase == chosen.phase:
+                    other = "another design"
+                reason = f"who completed {other}; for them, give just --phase {cohort.phase}"
+                found.left_out[reason] += completed
+    return found
+
+
+def _add(found: Bonuses, person: Participant, earned: Decimal) -> None:
+    amount = earned.quantize(_CENT, ROUND_HALF_UP)
+    if person.status == participants.WITHDRAWN:
+        found.left_out["who withdrew or were deleted, and whose ids are erased"] += 1
+    elif person.status != "completed":
+        found.left_out["who did not complete the session"] += 1
+    elif not person.recruiter_id:
+        found.left_out["who came with no recruiter's id"] += 1
+    elif not amount:
+        found.left_out["who earned less than a cent"] += 1
+    else:
+        found.amounts[escape(person.recruiter_id)] = amount
+
+
+def _right_answers(connection: Connection, person: Participant) -> int:
+    answers = participants.answers_of(connection, person)
+    trials = (each for each in answers if each.block in TRIAL_BLOCKS)
+    return sum(trial.marks.get("answer", False) for trial in trials)

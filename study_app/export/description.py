@@ -94,6 +94,7 @@ def _question_records(session: Session) -> Iterator[schema.QuestionRecord]:
                 text=question.text,
                 scale=(question.scale or page.name) if likert else None,
                 reversed=question.reversed,
+                optional=page.optional if question.optional is None else question.optional,
                 points=page.likert_points if likert else None,
                 labels=page.labels if likert else list(question.options),
             )

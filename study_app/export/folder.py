@@ -14,12 +14,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from analysis import schema
-from osf.errors import UserError
-from study_app.design import Design, current_design
+from osf.errors import UserError, writing_to
+from study_app.design import Design
 from study_app.export.description import describe
 from study_app.export.rows import Rows
 from study_app.store import participants, phases
 from study_app.store.database import Database, database_url, is_missing
+from study_app.store.designs import load_design
 from study_app.store.participants import WITHDRAWN, Participant
 from study_app.store.phases import Cohort
 from study_app.study import Study
@@ -58,7 +59,7 @@ def export_study(
                 f"get those back, run `osf-study export {study.folder}`.",
                 file=sys.stderr,
             )
-        if simulated and not _is_current(study, cohort):
+        if simulated and not _is_current(connection, study, cohort):
             print(
                 "The study has changed since its participants were simulated. For its present "
                 f"design, run `osf-study simulate {study.folder}` again.",
@@ -82,9 +83,9 @@ def _holds_real_participants(folder: Path) -> bool:
     return False
 
 
-def _is_current(study: Study, cohort: Cohort) -> bool:
+def _is_current(connection: Connection, study: Study, cohort: Cohort) -> bool:
     try:
-        return current_design(study).steps_hash == cohort.steps_hash
+        return phases.design_for(connection, study).steps_hash == cohort.steps_hash
     except UserError:
         return False
 
@@ -131,26 +132,33 @@ def write_export(connection: Connection, study: Study, cohort: Cohort, folder: P
     design_id = (
         phases.latest_design_id(connection, cohort) or phases.read_state(connection).design_id
     )
-    design = phases.load_design(connection, str(design_id))
+    design = load_design(connection, str(design_id))
     people = participants.members(connection, cohort)
     description = _description(connection, study, design, cohort, people)
-    (folder / schema.RECRUITER_FILE).parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
-        drafts = {
-            name: Path(scratch, Path(name).name)
-            for name in (*schema.COLUMNS, schema.CODEBOOK_FILE, schema.DESIGN_FILE)
-        }
-        _write_tables(connection, Rows(design, description.phase, time.time()), people, drafts)
-        drafts[schema.DESIGN_FILE].write_text(
-            description.model_dump_json(indent=1), encoding="utf-8"
-        )
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
+    # The monitor counts by the time-out last served, and the two must agree.
+    served = None if description.simulated else phases.served_design(connection)
+    rows = Rows(design, description.phase, time.time(), (served or design).session.timeout_minutes)
+    with writing_to(folder):
+        (folder / schema.RECRUITER_FILE).parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+            drafts = {
+                name: Path(scratch, Path(name).name)
+                for name in (*schema.COLUMNS, schema.CODEBOOK_FILE, schema.DESIGN_FILE)
+            }
+            row_counts = _write_tables(connection, rows, people, drafts)
+            description = description.model_copy(update={"row_counts": row_counts})
+            drafts[schema.DESIGN_FILE].write_text(
+                description.model_dump_json(indent=1), encoding="utf-8"
+            )
+            for name, draft in drafts.items():
+                draft.replace(folder / name)
 
 
 def _write_tables(
     connection: Connection, rows: Rows, people: list[Participant], drafts: dict[str, Path]
-) -> None:
+) -> dict[str, int]:
+    """Returns each table's count of rows."""
+    row_counts = dict.fromkeys(schema.COLUMNS, 0)
     with ExitStack() as files:
         writers = {
             name: csv.writer(
@@ -173,6 +181,18 @@ def _write_tables(
                     else _WRITTEN[column.kind](cell)
                     for column in schema.COLUMNS[name]
                 )
+                row_counts[name] += 1
+    return row_counts
+
+
+def _erased_counts(people: list[Participant]) -> dict[str, dict[str, int]]:
+    """These people have no rows, so design.json counts them."""
+    erased = [(p.condition, p.erased_status) for p in people if p.status == WITHDRAWN]
+    return {
+        "withdrawals": dict(Counter(arm for arm, how in erased if arm and how == "withdrawn")),
+        "deletions": dict(Counter(arm for arm, how in erased if arm and how == "deleted")),
+        "erased_before_assignment": dict(Counter(how for arm, how in erased if not arm)),
+    }
 
 
 def _description(
@@ -184,13 +204,11 @@ def _description(
         "phase": state.phase if simulated else cohort.phase,
         "simulated": simulated,
         "plan": study.analysis,
-        "withdrawals": dict(
-            Counter(p.condition for p in people if p.status == WITHDRAWN and p.condition)
-        ),
+        **_erased_counts(people),
     }
     if cohort.phase == "main" and state.frozen_design_id and state.frozen_at:
         facts |= {
-            "frozen_plan": phases.load_design(connection, state.frozen_design_id).plan,
+            "frozen_plan": load_design(connection, state.frozen_design_id).plan,
             "frozen_at": timestamp(state.frozen_at),
             "wording_changes": [
                 schema.WordingChange(at=timestamp(event.at), **event.details)

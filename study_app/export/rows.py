@@ -18,13 +18,15 @@ _MEASURES = (
     "replays",
     "tab_switches",
     "answered_at",
+    "reloads",
 )
 
 
 class Rows:
-    def __init__(self, design: Design, phase: schema.Phase, now: float) -> None:
-        self._phase, self._now = phase, now
-        self._timeout = design.session.timeout_minutes
+    def __init__(
+        self, design: Design, phase: schema.Phase, now: float, timeout_minutes: float
+    ) -> None:
+        self._phase, self._now, self._timeout = phase, now, timeout_minutes
         self._questions = {question.id: question for question in describe(design).questions}
         self._q_values = {
             trial.id: trial.q_values for each in design.manifest.sets for trial in each.prediction

@@ -1,5 +1,6 @@
 """The one way in for an answer, from a browser or a simulation: check, store, assign."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,10 +13,12 @@ from study_app.session.flow import Position, next_step
 from study_app.session.steps import Answer, Value
 from study_app.session.visit import Visit, code_hash
 from study_app.store import participants, places
-from study_app.store.participants import IN_PROGRESS, Participant
+from study_app.store.participants import IN_PROGRESS, WITHDRAWN, Participant
 from study_app.store.phases import Cohort, StudyState, read_state
 
-Refusal = Literal["full", "paused", "repeat", "changed", "bad_link"]
+Refusal = Literal["full", "paused", "repeat", "bad_link"]
+Given = dict[str, dict[str, Value]]
+"""The answers so far, by step and question."""
 
 
 @dataclass(frozen=True)
@@ -35,43 +38,66 @@ class Intake:
     connection: Connection
     design: Design
     now: float
+    is_broken: Callable[[], bool] = lambda: False
+    """Whether a fault would keep a newcomer from finishing."""
 
     def standing(self, visit: Visit) -> Standing:
         """Stores nothing: a participant exists only from their answer to the consent page."""
         person = self._find(visit)
-        if person is None:
+        if person is None or (person.status == "declined" and visit.new_tab):
             return self._newcomer(visit, read_state(self.connection))
+        if person.status == WITHDRAWN:
+            return Standing("repeat", person)
         return self._returning(visit, person, participants.given_by(self.connection, person))
 
     def submit(self, visit: Visit, answer: Answer) -> Standing:
         """Safe to repeat. Raises RefusedError for an answer that the step does not offer."""
         person = self._find(visit, lock=True)
-        if person is None:
-            state = read_state(self.connection, lock=True)
-            # Another tab may have enrolled them while we waited for the lock.
-            if person := self._find(visit):
-                return self._not_stored(self.standing(visit), person, answer)
-            standing, given = self._newcomer(visit, state), {}
-        else:
-            given = participants.given_by(self.connection, person)
-            standing = self._returning(visit, person, given)
+        if person is None or self._reconsiders(person, answer):
+            return self._answer_consent(visit, answer, declined=person)
+        given = participants.given_by(self.connection, person)
+        standing = self._returning(visit, person, given)
         at = standing.at
         if not isinstance(at, Position) or at.id != answer.step:
             return self._not_stored(standing, person, answer)
-
         given[at.id] = at.step.read(answer)
-        if person is None:
-            person = self._enrol(visit, state, agreed=given[at.id]["answer"] == "yes")
-        participants.add_answer(
-            self.connection, person, len(given), at.step, answer, given[at.id], self.now
-        )
-        return self._advance(visit, person, given, at.id)
+        return self._store(visit, person, at, answer, given)
 
-    def _not_stored(
-        self, standing: Standing, person: Participant | None, answer: Answer
-    ) -> Standing:
+    def withdraw(self, visit: Visit, code: str) -> Standing | None:
+        """Erase whoever has this private code. None if nobody does."""
+        person = participants.find(self.connection, lock=True, code_hash=code_hash(code))
         if person is None:
+            return None
+        participants.erase(self.connection, person, by="participant")
+        # On a plain link, only this tells us that a second browser is theirs too.
+        if visit.arrival == Arrival() and not visit.preview and self._find(visit) is None:
+            participants.remember_withdrawal(self.connection, visit.identity)
+        return Standing(WITHDRAWN)
+
+    def _reconsiders(self, person: Participant, answer: Answer) -> bool:
+        """Someone who declined may answer again. The new answer replaces the old."""
+        if person.status != "declined" or answer.step != "consent":
+            return False
+        return not participants.has_answer(self.connection, person, answer)
+
+    def _answer_consent(
+        self, visit: Visit, answer: Answer, declined: Participant | None
+    ) -> Standing:
+        state = read_state(self.connection, lock=True)
+        # Another tab may have enrolled them while we waited for the lock.
+        if (person := self._find(visit)) and person != declined:
+            return self._not_stored(self.standing(visit), person, answer)
+        standing = self._newcomer(visit, state)
+        at = standing.at
+        if not isinstance(at, Position) or at.id != answer.step:
             return standing
+        consent = at.step.read(answer)
+        if declined:
+            participants.remove(self.connection, declined)
+        person = self._enrol(visit, state, agreed=consent["answer"] == "yes")
+        return self._store(visit, person, at, answer, {at.id: consent})
+
+    def _not_stored(self, standing: Standing, person: Participant, answer: Answer) -> Standing:
         resent = participants.has_answer(self.connection, person, answer)
         return replace(standing, out_of_turn=not resent)
 
@@ -81,10 +107,14 @@ class Intake:
             self.connection, lock, token_hash=visit.token_hash, recruiter_id=recruiter_id
         )
 
-    def _advance(
-        self, visit: Visit, person: Participant, given: dict[str, dict[str, Value]], answered: str
+    def _store(
+        self, visit: Visit, person: Participant, answered: Position, answer: Answer, given: Given
     ) -> Standing:
-        changes: dict[str, Any] = {"last_step": answered, "last_seen": self.now}
+        """Store an answer that is already in `given`, and move the participant on."""
+        participants.add_answer(
+            self.connection, person, len(given), answered.step, answer, given[answered.id], self.now
+        )
+        changes: dict[str, Any] = {"last_step": answered.id, "last_seen": self.now}
         if person.token_hash != visit.token_hash:
             changes["resumed_by_id"] = True
         at = next_step(self.design, person.seed, person.cell, given)
@@ -107,7 +137,8 @@ class Intake:
             assigned = places.ever_assigned(self.connection, person.cohort)
             cell = permuted_block(cells, assigned, f"{session.seed}/{person.phase}")
         else:
-            filled = places.filled(self.connection, person.cohort, self._active_since)
+            active_since = self.now - 60 * session.timeout_minutes
+            filled = places.filled(self.connection, person.cohort, active_since)
             cell = least_filled(cells, {c: n for c, n in filled.items() if c}, person.seed)
         places.count_assignment(self.connection, person.cohort, cell)
         return {**cell._asdict(), "assigned_at": self.now}
@@ -120,36 +151,33 @@ class Intake:
     def _refusal(self, visit: Visit, state: StudyState) -> Refusal | None:
         if visit.arrival is None:
             return "bad_link"
-        if visit.arrival.id and participants.has_withdrawn(self.connection, visit.arrival.id):
+        if participants.has_withdrawn(self.connection, visit.identity):
             return "repeat"
         # A server left running after `freeze` must not show the pilot's consent text or codes.
-        if state.paused or state.design_id != self.design.id:
+        if state.paused or state.design_id != self.design.id or self.is_broken():
             return "paused"
-        if cap := self.design.session.max_participants:
-            cohort = Cohort(state.phase, self.design.steps_hash)
-            if sum(places.filled(self.connection, cohort, self._active_since).values()) >= cap:
-                return "full"
+        session, cohort = self.design.session, Cohort(state.phase, self.design.steps_hash)
+        cap = session.max_participants
+        if cap and places.taken(self.connection, cohort, session, self.now) >= cap:
+            return "full"
         return None
 
-    def _returning(
-        self, visit: Visit, person: Participant, given: dict[str, dict[str, Value]]
-    ) -> Standing:
-        same_steps = person.steps_hash == self.design.steps_hash
-        # Someone from an earlier round must not be handed this round's completion code.
-        if person.phase == "pilot" and person.finished_at:
-            frozen_at = read_state(self.connection).frozen_at
-            if frozen_at and person.finished_at < frozen_at:
-                return Standing("repeat")
-        if person.token_hash != visit.token_hash and visit.arrival:
-            same_phase = person.phase == read_state(self.connection).phase
-            same_listing = visit.arrival.study in (None, person.recruiter_study)
-            if not (same_phase and same_listing and same_steps):
-                return Standing("repeat")
+    def _returning(self, visit: Visit, person: Participant, given: Given) -> Standing:
+        if person.recruiter_id and self._is_for_another_round(visit, person):
+            return Standing("repeat", person)
         if person.status != IN_PROGRESS:
             return Standing(person.status, person)
-        if not same_steps:
+        if person.steps_hash != self.design.steps_hash:
             return Standing("changed", person)
         return Standing(next_step(self.design, person.seed, person.cell, given), person)
+
+    def _is_for_another_round(self, visit: Visit, person: Participant) -> bool:
+        """Whether they came to take part again, so that their old code would claim a second pay."""
+        if visit.arrival and visit.arrival.study:
+            return visit.arrival.study != person.recruiter_study
+        if person.token_hash == visit.token_hash:
+            return False
+        return person.cohort != (read_state(self.connection).phase, self.design.steps_hash)
 
     def _enrol(self, visit: Visit, state: StudyState, agreed: bool) -> Participant:
         phase = "preview" if visit.preview else "simulated" if visit.simulated else state.phase
@@ -170,7 +198,3 @@ class Intake:
         )
         participants.add(self.connection, person)
         return person
-
-    @property
-    def _active_since(self) -> float:
-        return self.now - 60 * self.design.session.timeout_minutes

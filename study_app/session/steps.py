@@ -30,6 +30,8 @@ class Timing(BaseModel):
     watch_seconds: Seconds = 0
     replays: Count = 0
     tab_switches: Count = 0
+    reloads: Count | None = None
+    """None from a page that was loaded before reloads were counted."""
 
 
 class Answer(BaseModel):

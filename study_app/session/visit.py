@@ -18,12 +18,19 @@ class Visit:
     """None if the link lacks the recruiter's id."""
     preview: Cell | None = None
     simulated: bool = False
+    new_tab: bool = False
+    """They opened the link afresh, and did not reload a page."""
     seed: int = field(default_factory=lambda: secrets.randbits(31))
     """Becomes the participant's seed, if this visit is the one that gives consent."""
 
     @property
     def token_hash(self) -> str:
         return hashlib.sha256(self.token.encode()).hexdigest()
+
+    @property
+    def identity(self) -> str:
+        """What tells this visitor from others: the recruiter's id, or else their browser."""
+        return self.arrival.id if self.arrival and self.arrival.id else self.token_hash
 
     @property
     def withdrawal_code(self) -> str:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -11,6 +11,7 @@ from typing import Self
 from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, make_url, text
 
 from osf.errors import UserError
+from study_app.store.sqlite_file import SqliteFile
 from study_app.store.tables import REVISION
 from study_app.study import Study
 
@@ -69,23 +70,34 @@ class Database:
         self._writers = threading.Semaphore(1 if self._sqlite else 10)
         if self._sqlite:
             event.listen(self._engine, "connect", _prepare_sqlite)
+        self._file: SqliteFile | None = None
         self._migrate()
+        if self._sqlite:
+            self._file = SqliteFile(Path(self.name))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._engine.dispose()
+        if self._file:
+            self._file.close()
+
+    def check_room(self) -> None:
+        """Raises UnavailableError if SQLite's disk has no room for more sessions."""
+        self._check_file(SqliteFile.replacement_fault, SqliteFile.room_fault)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """On the disk when the block ends, or else UnavailableError."""
+        """When the block ends, in the file that an export would read, or UnavailableError."""
         if not self._writers.acquire(timeout=WAIT_SECONDS):
             raise UnavailableError(f"The database {self.name} is too busy. Try again.")
         try:
             start = "BEGIN IMMEDIATE" if self._sqlite else _POSTGRES_WRITE
+            self._check_file(SqliteFile.replacement_fault, SqliteFile.overwrite_fault)
             with self._transaction(start) as connection:
                 yield connection
+            self._check_file(SqliteFile.replacement_fault, SqliteFile.note_own_write)
         finally:
             self._writers.release()
 
@@ -93,6 +105,7 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """Sees the database as it was at one moment, and holds up no writer."""
         start = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        self._check_file(SqliteFile.replacement_fault)
         with self._transaction("BEGIN" if self._sqlite else start) as connection:
             yield connection
 
@@ -108,6 +121,11 @@ class Database:
                 f"The database {self.name} cannot be used: {cause}. Check its address, that it "
                 "is running and may be written to, and that its disk has room."
             ) from error
+
+    def _check_file(self, *checks: Callable[[SqliteFile], str | None]) -> None:
+        for check in checks:
+            if self._file and (fault := check(self._file)):
+                raise UnavailableError(f"The database {self.name} cannot be used: {fault}.")
 
     def _migrate(self) -> None:
         with self.read() as connection:

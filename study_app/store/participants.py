@@ -15,16 +15,27 @@ from study_app.store.tables import answers, cells, participants, withdrawn_ids
 
 IN_PROGRESS = "in_progress"
 WITHDRAWN = "withdrawn"
+"""Their answers are erased, whether they asked for it or the researcher deleted them."""
 
 # Every answer runs these, and building a statement costs more than running it.
 _GIVEN = sa.select(answers.c.step, answers.c.given).filter_by(participant=sa.bindparam("person"))
 _ANSWERS = sa.select(answers).filter_by(participant=sa.bindparam("person")).order_by("position")
 _UPDATE = sa.update(participants).filter_by(id=sa.bindparam("person"))
 _ADD_ANSWER = sa.insert(answers)
+_KEY, _RECRUITER_ID = sa.bindparam("key", type_=sa.Text), participants.c.recruiter_id
+_QUERIES = {
+    **{
+        column: sa.select(participants).where(participants.c[column] == _KEY)
+        for column in ("id", "token_hash", "code_hash")
+    },
+    # Revision 0001 could hold one id in two letter cases. Each of those keeps its own session.
+    "recruiter_id": sa.select(participants)
+    .where(sa.func.lower(_RECRUITER_ID) == sa.func.lower(_KEY))
+    .order_by(_RECRUITER_ID != _KEY),
+}
 _FIND = {
     (column, lock): query.with_for_update() if lock else query
-    for column in ("id", "token_hash", "code_hash", "recruiter_id")
-    for query in [sa.select(participants).where(participants.c[column] == sa.bindparam("key"))]
+    for column, query in _QUERIES.items()
     for lock in (False, True)
 }
 
@@ -50,6 +61,8 @@ class Participant:
     recruiter_id: str | None = None
     recruiter_study: str | None = None
     recruiter_session: str | None = None
+    erased_by: str | None = None
+    """`participant` or `researcher`."""
 
     @property
     def cohort(self) -> Cohort:
@@ -61,7 +74,14 @@ class Participant:
             return None
         return Cell(self.condition, self.stimulus_set)
 
+    @property
+    def erased_status(self) -> str:
+        return "deleted" if self.erased_by == "researcher" else WITHDRAWN
+
     def status_at(self, now: float, timeout_minutes: float) -> str:
+        """The status as the monitor and the export count it."""
+        if self.status == WITHDRAWN:
+            return self.erased_status
         idle = self.status == IN_PROGRESS and now - self.last_seen > 60 * timeout_minutes
         return "timed_out" if idle else self.status
 
@@ -82,6 +102,7 @@ class StoredAnswer(NamedTuple):
     replays: int
     tab_switches: int
     answered_at: float
+    reloads: int | None
 
 
 def find(connection: Connection, lock: bool = False, **keys: str | None) -> Participant | None:
@@ -146,14 +167,13 @@ def has_answer(connection: Connection, person: Participant, answer: Answer) -> b
 
 
 def erase(connection: Connection, person: Participant, by: str) -> None:
-    """Delete their answers and ids. What is left counts one withdrawal from their condition."""
+    """Delete their answers and ids. What is left counts one person lost from their condition."""
     if person.status == WITHDRAWN:
         return
     if person.status == "completed" and person.cell:
         places.count_completion(connection, person.cohort, person.cell, -1)
     if person.recruiter_id:
-        id_hash = _id_hash(connection, person.recruiter_id)
-        connection.execute(sa.insert(withdrawn_ids).values(id_hash=id_hash))
+        remember_withdrawal(connection, person.recruiter_id)
     connection.execute(sa.delete(answers).filter_by(participant=person.id))
     emptied = dict.fromkeys(
         ("recruiter_id", "recruiter_study", "recruiter_session", "last_step", "finished_at")
@@ -161,14 +181,30 @@ def erase(connection: Connection, person: Participant, by: str) -> None:
     # The recruiter knows when each person came and went, so exact times would identify them.
     day = person.started_at - person.started_at % 86_400
     times = {"started_at": day, "last_seen": day, "assigned_at": person.assigned_at and day}
-    update(connection, person, {"status": WITHDRAWN, **emptied, **times})
+    update(connection, person, {"status": WITHDRAWN, "erased_by": by, **emptied, **times})
     if person.phase != "preview":
         log(connection, "deleted", participant=person.id, by=by)
 
 
-def has_withdrawn(connection: Connection, recruiter_id: str) -> bool:
-    known = sa.select(withdrawn_ids).filter_by(id_hash=_id_hash(connection, recruiter_id))
+def remember_withdrawal(connection: Connection, identity: str) -> None:
+    """Keep a recruiter's id, or a browser's token hash, from starting afresh."""
+    read_state(connection, lock=True)
+    if not has_withdrawn(connection, identity):
+        id_hash = _id_hash(connection, identity.lower())
+        connection.execute(sa.insert(withdrawn_ids).values(id_hash=id_hash))
+
+
+def has_withdrawn(connection: Connection, identity: str) -> bool:
+    # Revision 0001 hashed an id in the letter case in which it came.
+    hashes = [_id_hash(connection, each) for each in {identity, identity.lower(), identity.upper()}]
+    known = sa.select(withdrawn_ids).where(withdrawn_ids.c.id_hash.in_(hashes))
     return connection.scalar(known) is not None
+
+
+def remove(connection: Connection, person: Participant) -> None:
+    """Leave no trace of someone who was never assigned."""
+    connection.execute(sa.delete(answers).filter_by(participant=person.id))
+    connection.execute(sa.delete(participants).filter_by(id=person.id))
 
 
 def remove_simulated(connection: Connection) -> None:
@@ -178,7 +214,5 @@ def remove_simulated(connection: Connection) -> None:
         connection.execute(sa.delete(table).filter_by(phase="simulated"))
 
 
-def _id_hash(connection: Connection, recruiter_id: str) -> str:
-    return hmac.digest(
-        read_state(connection).secret.encode(), recruiter_id.encode(), "sha256"
-    ).hex()
+def _id_hash(connection: Connection, identity: str) -> str:
+    return hmac.digest(read_state(connection).secret.encode(), identity.encode(), "sha256").hex()

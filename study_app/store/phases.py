@@ -1,20 +1,21 @@
-"""The study as a whole: its phase, its stored designs, and the log of what was done to it."""
+"""The study as a whole: its phase, the design it serves, and the log of what was done to it."""
 
 import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pydantic import ValidationError
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from analysis.schema import Phase
 from osf.errors import UserError
-from study_app.design import Design
+from study_app.design import Design, current_design
+from study_app.meaning import changes_of_meaning
 from study_app.store import tables
 from study_app.store.database import Database, database_url, is_missing
+from study_app.store.designs import bundle_hash_of, load_design, save_design
 from study_app.study import Study
 
-_STATE = select(*(column for column in tables.study.c if column.name != "id"))
+_STATE = select(*(column for column in tables.study.c if column.name not in ("id", "checked_at")))
 _LOCKED_STATE = _STATE.with_for_update()
 
 
@@ -65,39 +66,40 @@ def set_paused(connection: Connection, paused: bool) -> None:
     log(connection, "paused" if paused else "resumed")
 
 
-def load_design(connection: Connection, design_id: str) -> Design:
-    content = select(tables.designs.c.content).where(tables.designs.c.id == design_id)
-    try:
-        return Design.model_validate_json(connection.execute(content).scalar_one())
-    except ValidationError as error:
-        key = ".".join(map(str, error.errors()[0]["loc"]))
-        raise UserError(
-            f"The database holds a design that this osf-study cannot read, at {key}. Its answers "
-            "are unharmed: use the version of osf-study that served the study."
-        ) from error
+def try_a_write(connection: Connection) -> None:
+    connection.execute(update(tables.study).values(checked_at=time.time()))
 
 
-def save_design(connection: Connection, design: Design) -> None:
-    read_state(connection, lock=True)
-    if not connection.scalar(select(exists().where(tables.designs.c.id == design.id))):
-        hashes = {
-            "id": design.id,
-            "steps_hash": design.steps_hash,
-            "bundle_hash": design.bundle_hash,
-        }
-        connection.execute(
-            insert(tables.designs).values(content=design.model_dump_json(), **hashes)
-        )
+def served_design(connection: Connection) -> Design | None:
+    """The design that newcomers get: the one last served or frozen."""
+    design_id = read_state(connection).design_id
+    return load_design(connection, design_id) if design_id else None
+
+
+def design_for(connection: Connection, study: Study) -> Design:
+    """The study as its files stand, with the hashes and frozen wording that its database holds."""
+    frozen = read_state(connection).phase == "main"
+    return current_design(study, served_design(connection), frozen)
+
+
+def study_design(study: Study, database: str | None, to_serve: bool = False) -> Design:
+    """As `design_for`, without making a database. `to_serve` refuses what a freeze rules out."""
+    url = database_url(study, database)
+    if is_missing(url):
+        return current_design(study)
+    with Database(url) as opened, opened.read() as connection:
+        design = design_for(connection, study)
+        if to_serve and (frozen := _frozen_design(connection)):
+            _refuse_other_meaning(connection, frozen, design)
+        return design
 
 
 def adopt_design(connection: Connection, design: Design) -> None:
     """Make it the one that newcomers get. In the main phase, only its wording may be new."""
-    state = read_state(connection, lock=True)
-    if state.phase == "main" and state.design_id and state.design_id != design.id:
-        before = load_design(connection, state.design_id)
-        if design.steps_hash != state.steps_hash:
-            raise _frozen_error(connection, before, design)
-        old, new = before.all_wording(), design.all_wording()
+    read_state(connection, lock=True)
+    if frozen := _frozen_design(connection):
+        _refuse_other_meaning(connection, frozen, design)
+        old, new = frozen.all_wording(), design.all_wording()
         for key in sorted(old | new):
             if old.get(key) != new.get(key):
                 log(connection, "wording", key=key, before=old.get(key, ""), after=new.get(key, ""))
@@ -107,15 +109,16 @@ def adopt_design(connection: Connection, design: Design) -> None:
     )
 
 
-def freeze(connection: Connection, design: Design) -> StudyState:
+def freeze(connection: Connection, study: Study) -> Design:
     """Open the main phase. Until its first participant, this may be done again."""
     thaw(connection)
+    design = design_for(connection, study)
     adopt_design(connection, design)
     connection.execute(
         update(tables.study).values(frozen_design_id=design.id, frozen_at=time.time())
     )
     log(connection, "frozen", bundle=design.bundle_hash)
-    return read_state(connection)
+    return design
 
 
 def thaw(connection: Connection) -> None:
@@ -128,6 +131,9 @@ def thaw(connection: Connection) -> None:
             "design, copy study.toml to a new folder and run it as a new study."
         )
     connection.execute(update(tables.study).values(frozen_design_id=None, frozen_at=None))
+    # Only the counts of erased participants are left. They join the pilot's, and stay counted.
+    connection.execute(update(tables.participants).filter_by(phase="main").values(phase="pilot"))
+    connection.execute(delete(tables.cells).filter_by(phase="main"))
     connection.execute(delete(tables.events).where(tables.events.c.kind == "wording"))
     log(connection, "unfrozen")
 
@@ -153,37 +159,56 @@ def latest_design_id(connection: Connection, cohort: Cohort) -> str | None:
 
 def seen_bundles(study: Study, database: str | None = None) -> dict[str, str]:
     """By phase, the hash of the bundle that it was frozen with or that people last saw in it."""
+    in_use = bundles_in_use(study, database)
+    return {phase: digest for phase, digest in in_use.items() if phase != "served"}
+
+
+def bundles_in_use(study: Study, database: str | None) -> dict[str, str]:
+    """As `seen_bundles`, and under `served` the one that a running server may be showing."""
     url = database_url(study, database)
     if is_missing(url):
         return {}
     with Database(url) as opened, opened.read() as connection:
+        state = read_state(connection)
         pilots = [cohort for cohort in cohorts(connection) if cohort.phase == "pilot"]
         design_ids = {
             "pilot": latest_design_id(connection, pilots[-1]) if pilots else None,
-            "main": read_state(connection).frozen_design_id,
+            "main": state.frozen_design_id,
+            "served": state.design_id,
         }
-        bundle = select(tables.designs.c.bundle_hash)
-        return {
-            phase: connection.execute(bundle.filter_by(id=design_id)).scalar_one()
-            for phase, design_id in design_ids.items()
-            if design_id
-        }
+        return {use: bundle_hash_of(connection, id_) for use, id_ in design_ids.items() if id_}
+
+
+def _frozen_design(connection: Connection) -> Design | None:
+    """The main phase's design, in its latest wording."""
+    return served_design(connection) if read_state(connection).phase == "main" else None
 
 
 def _main_has_begun(connection: Connection) -> bool:
-    return bool(connection.scalar(select(exists().where(tables.participants.c.phase == "main"))))
+    people = tables.participants.c
+    has_answers = exists().where(people.phase == "main", people.status != "withdrawn")
+    return bool(connection.scalar(select(has_answers)))
 
 
-def _frozen_error(connection: Connection, frozen: Design, design: Design) -> UserError:
-    old, new = frozen.session.structure(), design.session.structure()
-    changed = [f"session.{key}" for key in new if new[key] != old[key]]
-    if design.bundle_hash != frozen.bundle_hash:
-        changed.append("the bundle")
+def _refuse_other_meaning(connection: Connection, frozen: Design, design: Design) -> None:
+    if design.steps_hash != frozen.steps_hash:
+        old, new = frozen.session.structure(), design.session.structure()
+        changed = [f"session.{key}" for key in new if new[key] != old[key]]
+        if design.bundle_hash != frozen.bundle_hash:
+            changed.append("the bundle")
+        what = ", ".join(changed) or "an explainer's check"
+        problem = f"{what} changed."
+    elif changes := changes_of_meaning(frozen, design):
+        problem = (
+            f"{'; '.join(changes)}. A stored answer would then mean two things. In an answer's "
+            "wording, only a slip of spelling can be mended."
+        )
+    else:
+        return
     way_out = (
         "It has participants, so undo the change (preregistration.md has the frozen settings), or "
         "copy study.toml to a new folder and run it as a new study."
         if _main_has_begun(connection)
         else "It has no participants yet, so run `osf-study freeze` again, or undo the change."
     )
-    what = ", ".join(changed) or "an explainer's check"
-    return UserError(f"The main phase was frozen with another design: {what} changed. {way_out}")
+    raise UserError(f"The main phase was frozen with another design: {problem} {way_out}")

@@ -5,6 +5,7 @@ from collections import Counter
 from sqlalchemy import Connection, func, insert, select, update
 
 from study_app.design import Cell
+from study_app.settings import Session
 from study_app.store.phases import Cohort, read_state
 from study_app.store.tables import cells, participants
 
@@ -24,6 +25,14 @@ def filled(connection: Connection, cohort: Cohort, active_since: float) -> Count
         for condition, stimulus_set, count in connection.execute(query):
             counts[Cell(condition, stimulus_set) if condition else None] += count
     return counts
+
+
+def taken(connection: Connection, cohort: Cohort, session: Session, now: float) -> int:
+    """The places that count towards the cap."""
+    # Prolific holds a place for each active participant, and refills it as soon as they leave.
+    if session.recruiter.kind == "prolific":
+        return sum(connection.scalars(select(cells.c.completed).filter_by(**cohort._asdict())))
+    return filled(connection, cohort, now - 60 * session.timeout_minutes).total()
 
 
 def ever_assigned(connection: Connection, cohort: Cohort) -> int:

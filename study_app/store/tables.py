@@ -11,9 +11,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    func,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -37,6 +38,8 @@ study = Table(
     Column("steps_hash", Text),
     Column("frozen_design_id", Text, ForeignKey("designs.id")),
     Column("frozen_at", Double),
+    # Written by each health check, since only a write shows that an answer could be stored.
+    Column("checked_at", Double),
 )
 
 participants = Table(
@@ -61,8 +64,10 @@ participants = Table(
     Column("recruiter_id", Text, unique=True),
     Column("recruiter_study", Text),
     Column("recruiter_session", Text),
+    Column("erased_by", Text),
     Index("participants_active", "phase", "steps_hash", "status", "last_seen"),
 )
+Index("participants_recruiter", func.lower(participants.c.recruiter_id))
 
 answers = Table(
     "answers",
@@ -80,6 +85,7 @@ answers = Table(
     Column("replays", Integer, nullable=False),
     Column("tab_switches", Integer, nullable=False),
     Column("answered_at", Double, nullable=False),
+    Column("reloads", Integer),
 )
 
 # Running counts, so that an assignment costs the same however many people came before.

@@ -3,19 +3,27 @@
 import hmac
 import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import Connection
 
 from study_app.design import Design
+from study_app.export.description import check_plan
+from study_app.recruiters import Recruiter
 from study_app.session.flow import Position
 from study_app.session.intake import Intake, Standing
 from study_app.session.steps import Answer, RefusedError, Value
-from study_app.session.visit import Visit, code_hash
-from study_app.store import participants
-from study_app.store.database import Database, UnavailableError
+from study_app.session.visit import Visit
+from study_app.store import phases
+from study_app.store.database import Database, UnavailableError, database_url
+from study_app.store.designs import load_design
+from study_app.study import Study
+from study_app.web.health import Health, ServedClips
 from study_app.web.pages import page_for
 
 _log = logging.getLogger(__name__)
@@ -27,15 +35,17 @@ class Request(BaseModel):
     action: Literal["open", "answer", "withdraw", "skip", "skip_part"]
     answer: Answer = Answer(step="")
     code: str = Field("", max_length=100)
+    new_tab: bool = False
 
 
-@dataclass(frozen=True)
 class Site:
     """What one server process serves."""
 
-    design: Design
-    database: Database
-    secret: str
+    def __init__(self, design: Design, database: Database, secret: str, folder: Path) -> None:
+        self.design, self.database, self.secret = design, database, secret
+        self.clips = ServedClips(design, folder)
+        self.health = Health(database, secret, self.clips)
+        self._recruiters = {design.id: design.session.recruiter}
 
     @property
     def preview_key(self) -> str:
@@ -57,31 +67,54 @@ class Site:
         visit, notice = self._visit(request), None
         transaction = self.database.read if request.action == "open" else self.database.write
         with transaction() as connection:
-            intake = Intake(connection, self.design, time.time())
+            intake = Intake(connection, self.design, time.time(), self._is_broken)
             if request.action == "answer":
                 standing = intake.submit(visit, request.answer)
                 notice = "page.moved_on" if standing.out_of_turn else None
             elif request.action == "withdraw":
-                person = participants.find(connection, lock=True, code_hash=code_hash(request.code))
-                if person is None:
+                if not (withdrawn := intake.withdraw(visit, request.code)):
                     return {"notice": "withdraw.unknown"}
-                participants.erase(connection, person, by="participant")
-                standing = Standing(participants.WITHDRAWN)
+                standing = withdrawn
             elif request.action != "open" and visit.preview:
                 standing = _skip(intake, visit, request.answer.step, request.action == "skip_part")
             else:
                 standing = intake.standing(visit)
-        return {"page": page_for(self.design, visit, standing), "notice": notice}
+            recruiter = self._recruiter(connection, standing)
+        return {"page": page_for(self.design, recruiter, visit, standing), "notice": notice}
+
+    def _is_broken(self) -> bool:
+        return bool(self.health.file_faults())
+
+    def _recruiter(self, connection: Connection, standing: Standing) -> Recruiter:
+        """A session ends with the codes that it began under, whatever has changed since."""
+        person = standing.participant
+        design_id = person.design_id if person and standing.at == person.status else self.design.id
+        if design_id not in self._recruiters:
+            self._recruiters[design_id] = load_design(connection, design_id).session.recruiter
+        return self._recruiters[design_id]
 
     def _visit(self, request: Request) -> Visit:
         query = dict(parse_qsl(request.query.removeprefix("?")))
         if "preview" not in query:
-            return Visit(request.token, self.design.session.recruiter.arrival(query))
+            arrival = self.design.session.recruiter.arrival(query)
+            return Visit(request.token, arrival, new_tab=request.new_tab)
         cells = {str(number): cell for number, cell in enumerate(self.design.cells)}
         cell = cells.get(query.get("cell", ""))
         if cell and hmac.compare_digest(query["preview"].encode(), self.preview_key.encode()):
             return Visit(request.token, preview=cell)
         return Visit(request.token, arrival=None)
+
+
+@contextmanager
+def open_site(study: Study, database: str | None = None) -> Iterator[Site]:
+    """Check the study, and make its design the one that newcomers get."""
+    design = phases.study_design(study, database)
+    check_plan(study, design)
+    with Database(database_url(study, database)) as opened:
+        with opened.write() as connection:
+            phases.adopt_design(connection, design)
+            secret = phases.read_state(connection).secret
+        yield Site(design, opened, secret, study.folder)
 
 
 def _skip(intake: Intake, visit: Visit, step_id: str, whole_part: bool) -> Standing:

@@ -16,9 +16,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from osf.errors import UserError
+from osf.errors import UserError, writing_to
 from study_app.export import choose_cohort, write_export
-from study_app.store import participants, phases
+from study_app.store import participants, phases, places
 from study_app.store.participants import Participant
 from study_app.study import Study
 from study_app.web.exchange import Site
@@ -26,7 +26,7 @@ from study_app.web.routes import has_key, not_found, render
 
 _ALWAYS_COUNTED = ("completed", "in_progress", "timed_out")
 _NOTICES = {
-    "deleted": "That participant's answers are deleted. Remove them from earlier exports too.",
+    "deleted": "That participant's answers are deleted. Export again, and delete earlier exports.",
     "unknown": "No participant has that id, so nothing was deleted.",
 }
 
@@ -44,10 +44,6 @@ class Progress:
     @property
     def statuses(self) -> list[str]:
         return [*_ALWAYS_COUNTED, *sorted({s for _, s in self.counts} - set(_ALWAYS_COUNTED))]
-
-    @property
-    def places_taken(self) -> int:
-        return sum(n for (_, s), n in self.counts.items() if s in ("completed", "in_progress"))
 
     @property
     def median_minutes(self) -> float:
@@ -68,20 +64,27 @@ def monitor_routes(site: Site, study: Study) -> list[Route]:
     design, database = site.design, site.database
 
     def overview(form: Form) -> Response:
-        now = time.time()
+        now, faults = time.time(), site.health.faults()
         with database.read() as connection:
             state = phases.read_state(connection)
-            people = participants.members(connection, phases.Cohort(state.phase, design.steps_hash))
+            # As the export does, count by the settings last served, which may be another replica's.
+            served = phases.served_design(connection) or design
+            cohort = phases.Cohort(state.phase, served.steps_hash)
+            people = participants.members(connection, cohort)
+            places_taken = places.taken(connection, cohort, served.session, now)
             cohorts, events = phases.cohorts(connection), phases.read_log(connection)
         return render(
             "monitor.html",
-            design=design,
+            design=served,
+            is_stale=served.id != design.id,
+            faults=faults.values(),
             state=state,
             now=now,
             clock=lambda at: datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
             notice=_NOTICES.get(form.get("notice", "")),
-            cap=design.session.max_participants,
-            progress=progress_of(people, now, design.session.timeout_minutes),
+            cap=served.session.max_participants,
+            places_taken=places_taken,
+            progress=progress_of(people, now, served.session.timeout_minutes),
             exports={cohort: size for cohort, size in cohorts.items() if cohort.phase != "preview"},
             events=events[:-51:-1],
             preview_key=site.preview_key,
@@ -100,7 +103,7 @@ def monitor_routes(site: Site, study: Study) -> list[Route]:
         return RedirectResponse(f"./?notice={'deleted' if person else 'unknown'}", 303)
 
     def download(form: Form) -> Response:
-        with tempfile.TemporaryDirectory() as scratch:
+        with writing_to("a temporary folder"), tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "export")
             with database.read() as connection:
                 cohort = choose_cohort(connection, form.get("phase"), form.get("design"))

@@ -4,27 +4,45 @@ from typing import Any
 
 from stimuli.bundle import Clip
 from study_app.design import Design
+from study_app.recruiters import Recruiter
 from study_app.session.flow import Position
 from study_app.session.intake import Standing
 from study_app.session.steps import Ask, Shown
 from study_app.session.visit import Visit
+from study_app.store.participants import WITHDRAWN, Participant
 
 Page = dict[str, Any]
 
-_UNFINISHED = ("declined", "failed_comprehension", "incompatible_device", "full", "repeat")
+_BODY_SAYS_WHAT_TO_DO = ("bad_link", "changed", "paused")
 _WITHDRAWAL_NOTES = {"consent": "consent.code", "end/completed": "completed.withdrawal"}
 
 
-def page_for(design: Design, visit: Visit, standing: Standing) -> Page:
-    person = standing.participant
-    at = standing.at
-    page = _step_page(design, at) if isinstance(at, Position) else _end_page(design, standing, at)
+def page_for(design: Design, recruiter: Recruiter, visit: Visit, standing: Standing) -> Page:
+    person, at = standing.participant, standing.at
+    if isinstance(at, Position):
+        page = _step_page(design, at)
+    else:
+        page = _end_page(design, recruiter, at, person)
+    label = _withdraw_button(visit, standing)
+    page["withdraw"] = label and design.say(label)
     is_owner = person.token_hash == visit.token_hash if person else isinstance(at, Position)
-    if is_owner and at not in ("withdrawn", "declined"):
+    if is_owner and label:
         page["withdrawal_code"] = visit.withdrawal_code
         if note := _WITHDRAWAL_NOTES.get(page["step"]):
             page["note"] = design.say(note, code=visit.withdrawal_code)
     return page | {"preview": visit.preview is not None}
+
+
+def _withdraw_button(visit: Visit, standing: Standing) -> str | None:
+    """The key of its label, or None where we know that nothing of theirs is stored."""
+    person, at = standing.participant, standing.at
+    if person:
+        return None if person.status in (WITHDRAWN, "declined") else "withdraw.open"
+    # Someone who took part in another browser needs a place to give their private code.
+    if isinstance(at, Position) or at == "bad_link":
+        return "withdraw.open"
+    is_known = visit.arrival is not None and visit.arrival.id is not None
+    return "withdraw.open_earlier" if at in ("full", "paused") and not is_known else None
 
 
 def _step_page(design: Design, at: Position) -> Page:
@@ -52,25 +70,34 @@ def _step_page(design: Design, at: Position) -> Page:
     return page
 
 
-def _end_page(design: Design, standing: Standing, end: str) -> Page:
-    recruiter, person = design.session.recruiter, standing.participant
-    code, body = recruiter.code(end), [design.say(f"{end}.body")]
-    if end == "completed" and recruiter.kind == "link" and person:
-        code = code or person.id
-    if end in _UNFINISHED and recruiter.kind == "prolific":
-        body.append(design.say("exit.please_return"))
-    url = recruiter.exit_link(end, person.recruiter_id if person else None)
+def _end_page(design: Design, recruiter: Recruiter, end: str, person: Participant | None) -> Page:
+    code, recruiter_id = recruiter.code(end), None
+    if person:
+        recruiter_id = "PREVIEW" if person.phase == "preview" else person.recruiter_id
+        if end == "completed" and recruiter.kind == "link":
+            code = code or person.id
+    url = recruiter.exit_link(end, recruiter_id)
+    texts = [f"{end}.body"] if code or url else _texts_with_instruction(recruiter, end)
     return {
         "step": f"end/{end}",
         "title": design.say(f"{end}.title"),
-        "body": "\n\n".join(body),
+        "body": "\n\n".join(filter(None, map(design.say, texts))),
         "progress": 1 if end == "completed" else None,
         "end": {
             "code": code,
             "link": url and {"url": url, "text": design.say(f"exit.{recruiter.kind}")},
-            "forget": end in ("declined", "withdrawn"),
         },
     }
+
+
+def _texts_with_instruction(recruiter: Recruiter, end: str) -> list[str]:
+    """For an exit that has no code or link to follow: its body, and one thing to do."""
+    on_prolific = recruiter.kind == "prolific"
+    if end == "paused" and on_prolific:
+        return ["paused.body_prolific", "exit.please_return"]
+    if end in _BODY_SAYS_WHAT_TO_DO:
+        return [f"{end}.body"]
+    return [f"{end}.body", "exit.please_return" if on_prolific else "exit.close"]
 
 
 def _question(ask: Ask) -> dict[str, Any]:

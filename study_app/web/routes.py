@@ -11,9 +11,6 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from starlette.routing import Route
 from streamlit.file_util import get_static_dir
 
-from stimuli.bundle import clip_path
-from study_app.store.database import UnavailableError
-from study_app.store.phases import read_state
 from study_app.web.exchange import Site
 
 PLAYER = Path(__file__).parent / "player"
@@ -61,20 +58,18 @@ def _streamlit_script() -> str:
     return str(address)
 
 
-def participant_routes(site: Site, folder: Path) -> list[Route]:
+def participant_routes(site: Site) -> list[Route]:
     """Every link in what they serve is relative, so a proxy may put it under any prefix."""
     design = site.design
     page = _TEMPLATES.get_template("participant.html").render(
         design=design,
         settings={
-            "text": {k: text for k, text in design.text.items() if k.startswith(_BROWSER_TEXT)}
+            "text": {k: text for k, text in design.text.items() if k.startswith(_BROWSER_TEXT)},
+            "id_parameter": design.session.recruiter.id_name,
         },
         streamlit_script=_streamlit_script(),
     )
     player_files = {path.name: path for path in PLAYER.iterdir() if path.suffix in _MEDIA_TYPES}
-    clip_ids = design.manifest.clip_ids()
-    # `generate` moves a bundle that pilots saw aside, and their sessions may still be running.
-    bundles = (folder / "bundle", folder / f"bundle-{design.bundle_hash[:12]}")
 
     async def index(_: Request) -> Response:
         return HTMLResponse(page, headers=PAGE_HEADERS)
@@ -87,17 +82,17 @@ def participant_routes(site: Site, folder: Path) -> list[Route]:
 
     async def clip(request: Request) -> Response:
         clip_id = request.path_params["id"]
-        for bundle in bundles if clip_id in clip_ids else ():
-            if (path := clip_path(bundle, clip_id)).is_file():
-                return FileResponse(path, headers={"Cache-Control": "max-age=31536000, immutable"})
-        return not_found()
+        if clip_id not in site.clips.ids:
+            return not_found()
+        if path := site.clips.path(clip_id):
+            return FileResponse(path, headers={"Cache-Control": "max-age=31536000, immutable"})
+        site.health.file_faults()  # This logs it.
+        return PlainTextResponse("clip unavailable", 503, {"Clip-Missing": "1"})
 
     def health(_: Request) -> Response:
-        try:
-            with site.database.read() as connection:
-                read_state(connection)
-        except UnavailableError:
-            return PlainTextResponse("database unavailable", 503)
+        """Anyone can ask, so the causes and their paths are left to the log and the monitor."""
+        if faults := site.health.faults():
+            return PlainTextResponse(f"{' and '.join(faults)} unavailable", 503)
         return PlainTextResponse("ok")
 
     async def previews(request: Request) -> Response:

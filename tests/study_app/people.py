@@ -1,30 +1,25 @@
 """Participants without a browser. They send what the page would send, and see what it would see."""
 
 import secrets
-from contextlib import contextmanager
 from itertools import count
 
-from study_app.design import current_design
+from sqlalchemy import update
+
 from study_app.session.visit import Visit
 from study_app.settings import Session
-from study_app.store import participants
-from study_app.store.database import Database, database_url
-from study_app.store.phases import adopt_design, read_state
-from study_app.web.exchange import Site
+from study_app.store import participants, tables
+from study_app.web.exchange import open_site
 
 _DEFAULT_QUIZ = tuple(question.right for question in Session().quiz)
 _TICKS = count(1)
 
+serving = open_site
 
-@contextmanager
-def serving(study, url=None):
-    """What `serve` does before it listens."""
-    design = current_design(study)
-    with Database(database_url(study, url)) as database:
-        with database.write() as connection:
-            adopt_design(connection, design)
-            secret = read_state(connection).secret
-        yield Site(design, database, secret)
+
+def let_an_hour_pass(site):
+    with site.database.write() as connection:
+        people = tables.participants
+        connection.execute(update(people).values(last_seen=people.c.last_seen - 3600))
 
 
 def answer_to(page, right_in_quiz=_DEFAULT_QUIZ):
@@ -48,7 +43,7 @@ class Person:
     def __init__(self, site, query="", token=None):
         self.site, self.query, self.token = site, query, token or secrets.token_hex(16)
         self.pages = []
-        self.send("open")
+        self.send("open", new_tab=True)
 
     @property
     def page(self):
@@ -81,8 +76,19 @@ class Person:
         """Go as far as being assigned."""
         return self.go_to("teaching/intro")
 
+    def fail_quiz(self):
+        """One try."""
+        first, second = answer_to(self.page)["values"]
+        self.answer(values=[first, (second + 1) % 3])
+        return self
+
     def withdraw(self):
         return self.send("withdraw", code=self.page["withdrawal_code"])
+
+    def be_deleted(self):
+        row = self.row
+        with self.site.database.write() as connection:
+            participants.erase(connection, row, by="researcher")
 
     @property
     def row(self):

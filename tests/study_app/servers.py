@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
 from urllib.request import urlopen
 
 PATIENCE_SECONDS = 30
@@ -23,19 +24,17 @@ def wait_until(condition):
 
 
 class Server:
-    def __init__(self, folder, database=None):
-        self.folder, self.database, self.port = folder, database, 0
+    def __init__(self, folder, database=None, arguments=None):
+        """`arguments` is a whole command line, in place of the usual one."""
+        self.folder, self.database, self.port, self._arguments = folder, database, 0, arguments
         self.start()
 
     def start(self):
         """A second start takes the same port."""
-        options = [
-            "--port",
-            str(self.port),
-            *(["--database", self.database] if self.database else []),
-        ]
+        usual = ["serve", str(self.folder), "--port", str(self.port)]
+        usual += ["--database", self.database] if self.database else []
         self.process = subprocess.Popen(
-            [*COMMAND, "serve", str(self.folder), *options],
+            [*COMMAND, *(self._arguments or usual)],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -46,7 +45,8 @@ class Server:
         try:
             wait_until(lambda: self.has_printed("Monitor:"))
             links = dict(re.findall(r"(\w+): +(http\S+)", self.output))
-            self.url = links["Participants"].partition("?")[0]
+            self.entry_link = links["Participants"]
+            self.url = self.entry_link.partition("?")[0]
             self.preview, self.monitor = links["Preview"], links["Monitor"]
             self.port = int(self.url.rstrip("/").rpartition(":")[2])
             wait_until(self._is_healthy)
@@ -87,3 +87,12 @@ def two_replicas(folder, database):
         starting = [pool.submit(Server, folder, database) for _ in range(2)]
     with starting[0].result() as one, starting[1].result() as two:
         yield one, two
+
+
+def fetch(server, path, method="GET", **headers):
+    connection = HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)
+    connection.request(method, path, headers=headers)
+    response = connection.getresponse()
+    response.body = response.read()
+    connection.close()
+    return response

@@ -1,7 +1,6 @@
 """A study with a made-up manifest and very short clips, for tests that need no emulator."""
 
 import csv
-import hashlib
 import io
 from functools import cache
 
@@ -26,6 +25,8 @@ PROLIFIC = """
 kind = "prolific"
 codes = { completed = "DONE1", declined = "NO2", failed_comprehension = "QUIZ3" }
 """
+READY = f'{PROLIFIC}[session.text]\nconsent.details = "Run by the lab."\n'
+_VIDEOS = {}
 
 
 def write_study(folder, toml="", sets=2, trials=3, tolerance=2, choices=(2,), version=""):
@@ -61,7 +62,7 @@ def write_study(folder, toml="", sets=2, trials=3, tolerance=2, choices=(2,), ve
     )
     (folder / "bundle/manifest.json").write_text(manifest.model_dump_json())
     for clip_id in manifest.clip_ids():
-        bundle.clip_path(folder / "bundle", clip_id).write_bytes(_video())
+        bundle.clip_path(folder / "bundle", clip_id).write_bytes(_VIDEOS[clip_id])
     return study
 
 
@@ -73,7 +74,8 @@ def rewrite(folder, toml):
 
 def _set(name, trials, tolerance, choices):
     def item(label, agent=AGENTS[0], **clip):
-        clip_id = hashlib.sha256(f"{name}/{label}".encode()).hexdigest()[:16]
+        video = _video() + _ignored_box(f"{name}/{label}".encode())
+        _VIDEOS[clip_id := bundle.clip_id_of(video)] = video
         clip = bundle.Clip(
             id=clip_id,
             seconds=CLIP_SECONDS,
@@ -131,6 +133,11 @@ def _set(name, trials, tolerance, choices):
             for n, count in enumerate(choices)
         ],
     )
+
+
+def _ignored_box(content):
+    """Players skip it, and it gives each clip a hash of its own."""
+    return (8 + len(content)).to_bytes(4) + b"free" + content
 
 
 @cache

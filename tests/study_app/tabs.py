@@ -50,6 +50,25 @@ class Tab:
         self.fill()
         self.go_on()
 
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).first.click()
+
+    def choose(self, label):
+        self.page.get_by_label(label).check()
+        self.go_on()
+
+    def fail_quiz(self):
+        self.answer_until("quiz/1")
+        for _ in range(2):
+            self.fill()
+            self.choose("Another participant")
+        return self
+
+    def withdraw(self):
+        self.press("Withdraw")
+        self.press("Delete my answers")
+        self.expect_step("end/withdrawn")
+
     def answer_until(self, step):
         while self.step != step:
             self.answer()
@@ -64,3 +83,9 @@ def stored_steps(server):
         for participant, step in database.execute(query):
             steps.setdefault(participant, []).append(step)
     return list(steps.values())
+
+
+def last_answer(server):
+    with closing(sqlite3.connect(server.folder / "responses.db")) as database:
+        database.row_factory = sqlite3.Row
+        return dict(database.execute("SELECT * FROM answers ORDER BY answered_at DESC").fetchone())

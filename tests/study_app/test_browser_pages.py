@@ -28,10 +28,6 @@ def link(server, request):
     return f"{server.url}?PROLIFIC_PID={abs(hash(request.node.name))}"
 
 
-def press(tab, name):
-    tab.page.get_by_role("button", name=name, exact=True).first.click()
-
-
 def expect_locked(tab):
     expect(tab.page.get_by_label("Yes, I can see")).to_be_disabled()
     expect(tab.next).to_be_disabled()
@@ -46,7 +42,7 @@ def test_a_clip_that_fails_or_is_damaged_is_not_seen_and_can_be_tried_again(new_
         expect_locked(tab)
         tab.page.route("**/clips/*", next_try)
         with tab.page.expect_response("**/clips/*"):
-            press(tab, "Try again")
+            tab.press("Try again")
     expect(tab.next).to_be_enabled()
 
 
@@ -66,11 +62,12 @@ def test_blocked_autoplay_offers_play_and_scrubbing_to_the_end_is_not_watching(
     video = tab.page.locator("video")
     tab.page.wait_for_function("document.querySelector('video').duration")
     tab.page.get_by_role("slider").fill("70")
-    press(tab, "Play")
+    tab.press("Play")
     expect(video).to_have_js_property("ended", True)
     expect_locked(tab)
+    expect(tab.page.get_by_text("Part of the clip was skipped")).to_be_visible()
 
-    press(tab, "Replay")
+    tab.press("Replay")
     tab.fill()
     expect(video).to_have_js_property("ended", True)
     tab.page.evaluate("""() => {
@@ -121,18 +118,18 @@ def test_a_participant_withdraws_later_from_another_browser(server, new_tab, lin
     tab.answer()
     later = new_tab().open(server.url)
     later.expect_step("end/bad_link")
-    press(later, "Withdraw")
+    later.press("Withdraw")
     later.page.get_by_label("Your private code").fill("wrong")
-    press(later, "Delete my answers")
+    later.press("Delete my answers")
     expect(later.page.get_by_text("no answers under this code")).to_be_visible()
     later.page.get_by_label("Your private code").fill(code)
-    press(later, "Delete my answers")
+    later.press("Delete my answers")
     later.expect_step("end/withdrawn")
     assert stored_steps(server) == before
 
 
 def test_every_kind_of_page_is_accessible_and_fits_a_phone(server, new_tab, axe):
-    tab = new_tab(width=360)
+    tab = new_tab(width=320)
     tab.page.context.add_init_script(FAST_CLIPS)
 
     def audit():
@@ -144,7 +141,7 @@ def test_every_kind_of_page_is_accessible_and_fits_a_phone(server, new_tab, axe)
             for v in found
             if v["impact"] in ("serious", "critical")
         ] == []
-        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 320
         expect(tab.page.locator("img")).to_have_count(0)
 
     for page in (server.monitor, server.preview):
@@ -167,14 +164,17 @@ def test_every_kind_of_page_is_accessible_and_fits_a_phone(server, new_tab, axe)
         if step in audited:
             tab.fill()
             audit()
-        press(tab, "Skip page")
+        tab.press("Skip page")
         expect(tab.main).not_to_have_attribute("data-step", step)
     audit()
     expect(tab.page.get_by_role("link")).to_have_attribute(
         "href", "https://app.prolific.com/submissions/complete?cc=DONE1"
     )
-    press(tab, "Withdraw")
+    tab.press("Withdraw")
     audit()
+    dialog = tab.page.get_by_role("dialog")
+    assert dialog.evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert dialog.bounding_box()["x"] >= 0
 
 
 def test_the_monitor_pauses_exports_and_deletes(server, new_tab, link):
@@ -184,19 +184,19 @@ def test_the_monitor_pauses_exports_and_deletes(server, new_tab, link):
     page = monitor.open(server.monitor).page
     expect(page.locator("#latest tr", has_text=recruiter_id)).to_contain_text("in progress")
 
-    press(monitor, "Pause recruitment")
+    monitor.press("Pause recruitment")
     expect(page.get_by_text("Recruitment is paused")).to_be_visible()
     new_tab().open(f"{link}0").expect_step("end/paused")
-    press(monitor, "Resume recruitment")
+    monitor.press("Resume recruitment")
 
     with page.expect_download() as download:
-        press(monitor, "Download pilot")
+        monitor.press("Download pilot")
     with zipfile.ZipFile(download.value.path()) as archive:
         assert recruiter_id.encode() in archive.read("private/recruiter_ids.csv")
 
     page.get_by_label("Participant id").fill(recruiter_id)
     page.get_by_role("checkbox").check()
-    press(monitor, "Delete")
+    monitor.press("Delete")
     expect(page.get_by_text("answers are deleted")).to_be_visible()
     logged = page.locator("#log td:nth-child(2)").all_inner_texts()
     assert logged[:4] == ["deleted", "downloaded", "resumed", "paused"]

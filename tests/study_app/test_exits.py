@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from study_app.store.phases import set_paused
 from study_app.wording import default_text
-from tests.study_app.people import Person, answer_to, serving
+from tests.study_app.people import Person, serving
 from tests.study_app.studies import PROLIFIC, write_study
 
 SONA = """[session.recruiter]
@@ -15,19 +16,14 @@ exit_url = "https://sona.invalid/webstudy_credit.aspx?experiment_id=1&credit_tok
 """
 
 
-def fail_quiz(person):
-    right = answer_to(person.page)["values"]
-    person.answer(values=[right[0], (right[1] + 1) % 3])
-
-
 def test_prolific_gets_each_outcome_its_own_code(tmp_path):
     with serving(write_study(tmp_path, PROLIFIC)) as site:
         done, declines, fails, no_video = (Person(site, f"?PROLIFIC_PID=p{n}") for n in range(4))
         done.finish()
         declines.answer(values=[1])
-        fail_quiz(fails.go_to("quiz/1"))
+        fails.go_to("quiz/1").fail_quiz()
         assert fails.step == "quiz/2"
-        fail_quiz(fails)
+        fails.fail_quiz()
         no_video.go_to("device").answer(values=[1], watched=False)
         for person, code in ((done, "DONE1"), (declines, "NO2"), (fails, "QUIZ3")):
             assert (
@@ -35,18 +31,70 @@ def test_prolific_gets_each_outcome_its_own_code(tmp_path):
                 == f"https://app.prolific.com/submissions/complete?cc={code}"
             )
         assert (no_video.step, no_video.page["end"]["link"]) == ("end/incompatible_device", None)
-        assert "return this study" in fails.page["body"]
+        assert "return this study" in no_video.page["body"]
         assert "DONE1" not in json.dumps([done.pages[:-1], fails.pages])
         assert (declines.row.recruiter_id, fails.row.condition) == (None, None)
         assert Person(site, "?PROLIFIC_PID=p2").step == "end/failed_comprehension"
         assert Person(site, "?PROLIFIC_PID=p0").page["end"]["code"] == "DONE1"
 
 
+def every_exit(site):
+    """The page of each, by its name."""
+    name = site.design.session.recruiter.id_name
+    people = [Person(site, f"?{name}={n}" if name else "") for n in range(5)]
+    declines, no_video, fails, withdraws, done = people
+    declines.answer(values=[1])
+    no_video.go_to("device").answer(values=[1], watched=False)
+    fails.go_to("quiz/1").fail_quiz().fail_quiz()
+    withdraws.join().withdraw()
+    done.finish()
+    people += [Person(site, withdraws.query, withdraws.token), Person(site, f"?{name}=late")]
+    with site.database.write() as connection:
+        set_paused(connection, True)
+    people += [Person(site, f"?{name}=later"), Person(site, "?preview=wrong")]
+    return {person.step.removeprefix("end/"): person.page for person in people}
+
+
+@pytest.mark.parametrize("recruiter", [PROLIFIC, SONA, ""], ids=["prolific", "sona", "link"])
+def test_every_exit_gives_one_instruction(tmp_path, recruiter):
+    with serving(write_study(tmp_path, f"[session]\nmax_participants = 1\n{recruiter}")) as site:
+        exits = every_exit(site)
+    assert len(exits) == 9
+    for name, page in exits.items():
+        written = re.findall("Please (?:return|try|go back)|You can close", page["body"])
+        to_follow = bool(page["end"]["code"] or page["end"]["link"])
+        assert len(written) + to_follow == 1, name
+    if recruiter == PROLIFIC:
+        returning = {name for name, page in exits.items() if "Please return" in page["body"]}
+        assert returning == {"incompatible_device", "withdrawn", "repeat", "full", "paused"}
+
+
+@pytest.mark.parametrize("recruiter", [PROLIFIC, ""], ids=["prolific", "link"])
+def test_withdraw_is_offered_only_where_answers_may_be_stored(tmp_path, recruiter):
+    with serving(write_study(tmp_path, f"[session]\nmax_participants = 1\n{recruiter}")) as site:
+        offers = {name: page["withdraw"] for name, page in every_exit(site).items()}
+    stranger = None if recruiter else "Took part before? Delete your answers"
+    assert offers == {
+        **dict.fromkeys(("declined", "withdrawn", "repeat")),
+        **dict.fromkeys(("full", "paused"), stranger),
+        **dict.fromkeys(
+            ("incompatible_device", "failed_comprehension", "completed", "bad_link"), "Withdraw"
+        ),
+    }
+
+
+def test_a_sona_preview_shows_its_exit(tmp_path):
+    with serving(write_study(tmp_path, SONA)) as site:
+        page = Person(site, f"?preview={site.preview_key}&cell=0").finish().page
+    assert page["end"]["link"]["url"].endswith("survey_code=PREVIEW")
+
+
 def test_a_second_try_at_the_quiz_is_enough(tmp_path):
     with serving(write_study(tmp_path)) as site:
         person = Person(site).go_to("quiz/1")
-        fail_quiz(person)
+        person.fail_quiz()
         assert "computer program" in person.page["help"]
+        assert all("the study ends" in page["body"] for page in person.pages[-2:])
         assert person.answer()["page"]["step"] == "teaching/intro"
 
 

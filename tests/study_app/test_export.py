@@ -90,7 +90,9 @@ def test_the_codebook_describes_every_column(collected):
 
 def test_the_design_before_any_data_is_the_one_exported(collected):
     study, folder = collected
-    assert export_design(study) == read_design(folder).model_copy(update={"withdrawals": {}})
+    assert export_design(study) == read_design(folder).model_copy(
+        update={"withdrawals": {}, "row_counts": {}}
+    )
 
 
 def test_the_bonus_pays_for_right_answers_of_those_who_finished(collected):

@@ -11,12 +11,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import func, select, text, update
+from sqlalchemy import func, select, text
 
 from osf.errors import UserError
 from study_app.store import migrations, phases, tables
 from study_app.store.database import DATABASE_VARIABLE, Database, database_url
-from tests.study_app.people import Person, answer_to, serving
+from tests.study_app.people import Person, answer_to, let_an_hour_pass, serving
 from tests.study_app.studies import PROLIFIC, write_study
 
 
@@ -29,12 +29,6 @@ def start(tmp_path, url):
 def count(site, table):
     with site.database.read() as connection:
         return connection.scalar(select(func.count()).select_from(table))
-
-
-def let_an_hour_pass(site):
-    with site.database.write() as connection:
-        people = tables.participants
-        connection.execute(update(people).values(last_seen=people.c.last_seen - 3600))
 
 
 def at_once(work, times):
@@ -194,6 +188,7 @@ def test_a_read_sees_one_moment_while_answers_come_in(start):
         assert connection.scalar(answers) == before == count(site, tables.answers) - 1
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_migrations_give_the_schema_and_a_newer_one_is_refused(tmp_path, url):
     address = database_url(write_study(tmp_path), url)
     assert ScriptDirectory(migrations.__path__[0]).get_current_head() == tables.REVISION

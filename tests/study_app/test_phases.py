@@ -7,11 +7,12 @@ from study_app.export import export_study
 from study_app.preregistration import freeze_study, unfreeze_study
 from study_app.simulate import simulate
 from study_app.store import seen_bundles
+from study_app.store.phases import set_paused
 from study_app.study import load_study
+from tests.commands import run
 from tests.study_app.people import Person, serving
-from tests.study_app.studies import PROLIFIC, read_design, read_table, rewrite, write_study
-
-READY = f'{PROLIFIC}[session.text]\nconsent.details = "Run by the lab."\n'
+from tests.study_app.servers import Server
+from tests.study_app.studies import PROLIFIC, READY, read_design, read_table, rewrite, write_study
 
 
 def digest(folder):
@@ -55,9 +56,9 @@ def test_pilots_stay_apart_and_stay_exportable_after_a_redesign(tmp_path, url):
         pilot_id = pilot.row.id
     assert seen_bundles(study, url) == {"pilot": first, "main": digest(tmp_path)}
     with serving(study, url) as site:
-        for token in (None, pilot.token):
-            again = Person(site, pilot.query, token)
-            assert (again.step, again.page["end"]["code"]) == ("end/repeat", None)
+        again = Person(site, pilot.query)
+        assert (again.step, again.page["end"]["code"]) == ("end/repeat", None)
+        assert Person(site, pilot.query, pilot.token).step == "end/completed"
         assert Person(site, halfway.query, halfway.token).step == "end/changed"
         main_id = Person(site, "?PROLIFIC_PID=new").finish().row.id
     main = export_study(study, url)
@@ -73,7 +74,8 @@ def test_a_pilot_cannot_come_back_for_the_main_phase_or_another_listing(tmp_path
         Person(site, "?PROLIFIC_PID=a&STUDY_ID=one").finish()
         assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=two").step == "end/repeat"
         freeze_study(study)
-        assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=one").step == "end/repeat"
+        assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=two").step == "end/repeat"
+        assert Person(site, "?PROLIFIC_PID=a").step == "end/repeat"
         assert Person(site, "?PROLIFIC_PID=b").join().row.phase == "main"
 
 
@@ -136,3 +138,45 @@ def test_a_bundle_of_other_settings_is_refused(tmp_path):
     write_study(tmp_path)
     with pytest.raises(UserError, match=r"line 9: stimuli.clips: .* Run `osf-study generate"):
         current_design(rewrite(tmp_path, "[stimuli.clips]\nspeed = 1.0"))
+
+
+def test_a_pilot_gets_the_pilots_code_whenever_they_finish_or_come_back(tmp_path, url):
+    with serving(write_study(tmp_path, READY), url) as site:
+        done = Person(site, "?PROLIFIC_PID=a&STUDY_ID=pilot").finish()
+        halfway = Person(site, "?PROLIFIC_PID=b&STUDY_ID=pilot").join()
+    study = rewrite(tmp_path, READY.replace("DONE1", "MAIN9"))
+    warning = run("freeze", tmp_path, "--database", url).stderr
+    assert "still open: 1 active and 0 timed out. They can finish" in warning
+    with serving(study, url) as site:
+        for pilot in (halfway, done):
+            for token in (pilot.token, None):
+                end = Person(site, pilot.query, token).finish().page["end"]
+                assert (end["code"], end["link"]["url"][-8:]) == ("DONE1", "cc=DONE1")
+        assert Person(site, "?PROLIFIC_PID=a&STUDY_ID=main", done.token).step == "end/repeat"
+        assert Person(site, "?PROLIFIC_PID=c").finish().page["end"]["code"] == "MAIN9"
+
+
+def test_freeze_warns_of_open_sessions_that_it_will_end(tmp_path):
+    with serving(write_study(tmp_path, READY)) as site:
+        Person(site, "?PROLIFIC_PID=a").join()
+    write_study(tmp_path, READY, trials=5)
+    assert "they cannot finish" in run("freeze", tmp_path).stderr
+
+
+def test_a_pause_that_outlasts_the_pilot_is_mentioned(tmp_path):
+    with serving(write_study(tmp_path, READY)) as site, site.database.write() as connection:
+        set_paused(connection, True)
+    assert "Recruitment is paused" in run("freeze", tmp_path).stderr
+    with Server(tmp_path) as server:
+        assert "Recruitment is paused" in server.output
+
+
+def test_a_freeze_can_be_undone_once_ones_own_try_is_deleted(tmp_path, url):
+    study = write_study(tmp_path, READY)
+    freeze_study(study, url)
+    with serving(study, url) as site:
+        Person(site, "?PROLIFIC_PID=me").join().be_deleted()
+    unfreeze_study(study, url)
+    assert sum(read_design(export_study(study, url)).deletions.values()) == 1
+    freeze_study(study, url)
+    assert read_design(export_study(study, url)).deletions == {}

@@ -4,7 +4,6 @@ import asyncio
 import signal
 import subprocess
 from collections import Counter
-from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,7 +15,7 @@ from study_app.export import export_study
 from study_app.store import participants
 from study_app.store.database import Database, database_url
 from tests.study_app.people import answer_to
-from tests.study_app.servers import COMMAND, PATIENCE_SECONDS, Server, two_replicas
+from tests.study_app.servers import COMMAND, PATIENCE_SECONDS, Server, fetch, two_replicas
 from tests.study_app.sockets import connected
 from tests.study_app.studies import read_table, write_study
 
@@ -27,15 +26,6 @@ def server(tmp_path_factory):
     (folder / "preregistration.md").write_text("Frozen on another machine")
     with Server(folder) as running:
         yield running
-
-
-def fetch(server, path, method="GET", **headers):
-    connection = HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)
-    connection.request(method, path, headers=headers)
-    response = connection.getresponse()
-    response.body = response.read()
-    connection.close()
-    return response
 
 
 async def take_part(urls):
@@ -59,8 +49,8 @@ def test_only_clips_and_the_player_can_be_fetched(server):
     assert (part.status, len(part.body)) == (206, 10)
     assert "immutable" in part.getheader("Cache-Control")
     (server.folder / "bundle/index.html").write_text("secret-contact-sheet")
+    assert b"secret-" not in fetch(server, "/").body
     for path in (
-        "/",
         "/manifest.json",
         "/bundle/manifest.json",
         "/bundle/index.html",
@@ -70,10 +60,16 @@ def test_only_clips_and_the_player_can_be_fetched(server):
         "/app/static/manifest.json",
         "/study.toml",
         "/responses.db",
+        "/index.html",
+        "/mistyped",
+        "/mistyped/",
+        "/static/js/none.js",
+        "/_stcore/metrics",
+        "/_stcore/script-health-check",
+        f"/clips/{'0' * 32}.mp4",
     ):
-        body = fetch(server, path).body
-        assert b"secret-" not in body
-        assert b"SQLite" not in body
+        response = fetch(server, path)
+        assert (response.status, response.body) == (404, b"Not found"), path
 
 
 def test_the_monitor_and_previews_need_their_own_keys(server):

@@ -4,8 +4,12 @@ const KEPT = 8;
 const TIMEOUT_MS = 60_000;
 const loads = new Map();
 
+/** The server has lost the clip, so the participant's connection is not to blame. */
+export class MissingClip extends Error {}
+
 async function download(url, cache) {
   const response = await fetch(url, { cache, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (response.headers.has("Clip-Missing")) throw new MissingClip(url);
   if (!response.ok) throw new Error(`${url}: ${response.status}`);
   return response.blob();
 }

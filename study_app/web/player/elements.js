@@ -1,9 +1,14 @@
 // Building the page. Strings only ever become text nodes, so no wording can turn into markup.
 
-const settings = JSON.parse(document.getElementById("settings").textContent);
+export const settings = JSON.parse(document.getElementById("settings").textContent);
 
 export function say(key, values = {}) {
-  return settings.text[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  return settings.text[key].replace(/\{(\w+)\}/g, (_, name) => leftToRight(String(values[name])));
+}
+
+/** In a right-to-left language, -3 would otherwise read 3-. */
+function leftToRight(text) {
+  return document.getElementById("study")?.dir === "rtl" ? `\u2066${text}\u2069` : text;
 }
 
 /** `element("p.note", { hidden: true }, "text")`. Keys with a dash, and `role`, are attributes. */
@@ -23,7 +28,19 @@ export function button(selector, text, onclick) {
   return element(`button${selector}`, { type: "button", onclick }, text);
 }
 
+/** A code to copy: in one piece, and left to right in any language. */
+export function code(text) {
+  return element("strong.copyable", { dir: "ltr", translate: false }, text);
+}
+
 export function paragraphs(text) {
   const parts = (text ?? "").split(/\n\s*\n/).map((part) => part.trim());
   return parts.filter(Boolean).map((part) => element("p", {}, part));
+}
+
+/** A page's note, in which the private code stands out. */
+export function privateCodeNote({ note, withdrawal_code: privateCode }) {
+  if (!note) return null;
+  const parts = note.split(privateCode).flatMap((text, place) => [place && code(privateCode), text]);
+  return element("p.note", {}, parts);
 }

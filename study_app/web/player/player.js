@@ -1,18 +1,18 @@
 // The one player of every clip. It draws all the words around the picture, and knows what was seen.
 
-import { loadClip } from "./clips.js";
+import { MissingClip, loadClip } from "./clips.js";
 import { button, element, say } from "./elements.js";
 
 const UNSEEN_ALLOWANCE_SECONDS = 0.25;
 const START_DELAY_MS = 400;
+const LEAST_SHARE_IN_VIEW = 0.6;
 
 export class Player {
-  watchSeconds = 0;
-  replays = 0;
-  watched = false;
-
   #clip;
-  #onWatched;
+  #measures;
+  #onEnded;
+  #inView = true;
+  #interrupted = false;
   #counted = 0;
   #loading = 0;
   #video = element("video", { muted: true, playsInline: true, disablePictureInPicture: true });
@@ -26,10 +26,11 @@ export class Player {
   #replay = button("", say("player.replay"), () => this.#playFromStart());
   #scrub = element("input", { type: "range", max: 100, value: 0, "aria-label": say("player.position") });
 
-  /** `onWatched` is called once, when a clip has been on the screen from start to end. */
-  constructor(signal, onWatched) {
+  /** At each end of a clip, `onEnded` is told whether all of it has been on the screen. */
+  constructor(signal, measures, onEnded) {
     const video = this.#video;
-    this.#onWatched = onWatched;
+    this.#measures = measures;
+    this.#onEnded = onEnded;
     const timeline = element("div.timeline", {}, this.#scrub, this.#markers);
     this.element = element(
       "div.player",
@@ -40,8 +41,15 @@ export class Player {
       element("div.controls", {}, this.#toggle, this.#replay, timeline),
     );
     const on = (target, type, handle) => target.addEventListener(type, handle, { signal });
-    on(video, "play", () => this.#drawEachFrame());
+    on(video, "play", () => {
+      this.#playOnlyInSight();
+      this.#drawEachFrame();
+    });
     on(video, "playing", () => (this.#cover.hidden = true));
+    // After a reload, a clip that had been played is played again.
+    if (measures.watchSeconds > 0) {
+      video.addEventListener("playing", () => (measures.replays += 1), { signal, once: true });
+    }
     on(video, "pause", () => this.#draw());
     on(video, "timeupdate", () => this.#draw());
     on(video, "ended", () => this.#ended());
@@ -50,9 +58,20 @@ export class Player {
     // The browser's own menu would offer to speed the clip up.
     on(video, "contextmenu", (event) => event.preventDefault());
     on(this.#scrub, "input", () => this.#seek((this.#scrub.value / 100) * video.duration));
-    // What plays in a hidden tab is not seen.
-    on(document, "visibilitychange", () => document.hidden && video.pause());
-    signal.addEventListener("abort", () => this.#unload());
+    on(document, "visibilitychange", () => this.#playOnlyInSight());
+    on(document, "study-dialog", () => this.#playOnlyInSight());
+    const scrolling = new IntersectionObserver(
+      (changes) => {
+        this.#inView = changes.at(-1).intersectionRatio >= LEAST_SHARE_IN_VIEW;
+        this.#playOnlyInSight();
+      },
+      { threshold: LEAST_SHARE_IN_VIEW },
+    );
+    scrolling.observe(video);
+    signal.addEventListener("abort", () => {
+      scrolling.disconnect();
+      this.#unload();
+    });
   }
 
   show(clip, autoplay = true) {
@@ -81,8 +100,9 @@ export class Player {
       const blob = await loadClip(this.#clip.url, retrying);
       if (turn !== this.#loading) return;
       this.#video.src = URL.createObjectURL(blob);
-    } catch {
-      if (turn === this.#loading) this.#showCover("player.failed");
+    } catch (error) {
+      const cause = error instanceof MissingClip ? "player.missing" : "player.failed";
+      if (turn === this.#loading) this.#showCover(cause);
       return;
     }
     this.#cover.hidden = true;
@@ -92,13 +112,14 @@ export class Player {
     // A moment on the first frame lets the eye find the picture.
     setTimeout(() => {
       const untouched = turn === this.#loading && !this.#video.played.length;
-      if (untouched && !document.hidden) this.#play();
+      if (untouched) this.#play();
     }, START_DELAY_MS);
   }
 
   #unload() {
     this.#loading += 1;
     this.#counted = 0;
+    this.#interrupted = false;
     URL.revokeObjectURL(this.#video.src);
     this.#video.removeAttribute("src");
     this.#video.load();
@@ -126,14 +147,28 @@ export class Player {
     });
   }
 
+  /** A clip waits while its tab is hidden, a dialog covers it, or it is scrolled out of view. */
+  #playOnlyInSight() {
+    const inSight = this.#inView && !document.hidden && !document.querySelector("#study dialog[open]");
+    if (!inSight && !this.#video.paused) {
+      this.#interrupted = true;
+      this.#video.pause();
+    } else if (inSight && this.#interrupted) {
+      this.#interrupted = false;
+      this.#play();
+    }
+  }
+
   #playOrPause() {
+    this.#video.scrollIntoView({ block: "nearest" });
     if (this.#video.ended) this.#playFromStart();
     else if (this.#video.paused) this.#play();
     else this.#video.pause();
   }
 
   #playFromStart() {
-    if (this.#video.played.length) this.replays += 1;
+    this.#video.scrollIntoView({ block: "nearest" });
+    if (this.#video.played.length) this.#measures.replays += 1;
     this.#seek(0);
     this.#play();
   }
@@ -146,9 +181,12 @@ export class Player {
   }
 
   #countWatching() {
-    const now = this.#video.currentTime;
-    if (!this.#video.seeking) this.watchSeconds += Math.max(0, now - this.#counted);
-    this.#counted = now;
+    const { currentTime, playbackRate, seeking } = this.#video;
+    // An extension can speed a clip up, and then it is on the screen for less time.
+    if (!seeking && playbackRate > 0 && currentTime > this.#counted) {
+      this.#measures.watchSeconds += (currentTime - this.#counted) / playbackRate;
+    }
+    this.#counted = currentTime;
   }
 
   #ended() {
@@ -159,10 +197,7 @@ export class Player {
     for (let range = 0; range < played.length; range++) {
       seen += played.end(range) - played.start(range);
     }
-    if (!this.watched && seen >= duration - UNSEEN_ALLOWANCE_SECONDS) {
-      this.watched = true;
-      this.#onWatched();
-    }
+    this.#onEnded(seen >= duration - UNSEEN_ALLOWANCE_SECONDS);
   }
 
   #drawEachFrame() {

@@ -1,6 +1,7 @@
 // The form field for each kind of question. None starts with an answer.
 
 import { element, say } from "./elements.js";
+import { readNumber } from "./numbers.js";
 
 function heading(question) {
   const optional = question.optional && element("span.optional", {}, ` ${say("page.optional")}`);
@@ -14,8 +15,8 @@ function options(question, name) {
       "label.option",
       {},
       radio,
-      question.numbers[place] && element("span.number", {}, question.numbers[place]),
-      question.options[place] && element("span", {}, question.options[place]),
+      question.numbers[place] && element("span.number", { dir: "ltr" }, question.numbers[place]),
+      question.options[place] && element("span", {}, element("bdi", {}, question.options[place])),
     ),
   );
   const read = () => {
@@ -47,9 +48,16 @@ function typed(question, input, read) {
 
 function number(question) {
   const { min, max } = question;
-  const input = element("input", { type: "number", min, max, step: "any" });
-  const read = () => (input.value === "" ? null : input.valueAsNumber);
-  const fault = () => !input.validity.valid && say("page.number_range", { min, max });
+  // A browser's own number field drops a decimal comma, and changes when the wheel turns over it.
+  // The decimal keypad of a phone has no minus.
+  const inputMode = min < 0 ? "text" : "decimal";
+  const input = element("input.numeric", { type: "text", inputMode, dir: "ltr", maxLength: 40 });
+  const read = () => (input.value.trim() ? readNumber(input.value).value : null);
+  function fault() {
+    const { value, readings } = readNumber(input.value);
+    if (readings) return say("page.number_unclear", readings);
+    return read() !== null && !(min <= value && value <= max) && say("page.number_range", { min, max });
+  }
   return { ...typed(question, input, read), fault };
 }
 

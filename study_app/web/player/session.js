@@ -1,7 +1,8 @@
 // The participant's page. It draws what the server says, and moves on only once an answer is stored.
 
-import { rememberSession, request } from "./connection.js";
-import { button, element, paragraphs, say } from "./elements.js";
+import { request } from "./connection.js";
+import { button, code, element, paragraphs, privateCodeNote, say } from "./elements.js";
+import { isNewTab } from "./memory.js";
 import { stepPage, unfoldRules } from "./step.js";
 import { withdrawalDialog } from "./withdraw.js";
 
@@ -23,24 +24,26 @@ let page = null;
 let leaving = new AbortController();
 let busy = false;
 
-/** Resolves with the text of a problem, if the server gave no page. */
-async function send(message) {
+const sayInNotice = (key) => () => (notice.textContent = say(key));
+
+/** Resolves with the text of a problem, if the server gave no page and `cancel` did not abort. */
+async function send(message, onDelay = sayInNotice("page.not_saved"), cancel = undefined) {
   if (busy) return say("page.not_saved");
   busy = main.inert = withdraw.disabled = true;
-  const waiting = message.action === "open" ? "page.no_reply" : "page.not_saved";
-  const reply = await request(message, () => (notice.textContent = say(waiting)));
+  const reply = await request(message, onDelay, cancel);
   busy = main.inert = withdraw.disabled = false;
-  const text = reply.notice ? say(reply.notice) : "";
+  const text = reply?.notice ? say(reply.notice) : "";
   notice.textContent = message.action === "withdraw" ? "" : text;
-  if (reply.page) show(reply.page);
-  return reply.page ? null : text;
+  if (reply?.page) show(reply.page);
+  return reply?.page ? null : text;
 }
 
 function show(newPage) {
   page = newPage;
   leaving.abort();
   leaving = new AbortController();
-  rememberSession(!page.end?.forget);
+  withdraw.hidden = page.withdraw === null;
+  withdraw.textContent = page.withdraw ?? say("withdraw.open");
   progress.style.visibility = page.progress === null ? "hidden" : "";
   progress.value = page.progress ?? 0;
   previewTools.hidden = !page.preview;
@@ -57,14 +60,14 @@ function show(newPage) {
 }
 
 function endPage() {
-  const { code, link } = page.end;
+  const { link } = page.end;
   return element(
     "div.text-only",
     {},
     paragraphs(page.body),
-    code && element("p.code", {}, say("exit.code"), " ", element("strong", {}, code)),
+    page.end.code && element("p.code", {}, say("exit.code"), " ", code(page.end.code)),
     link && element("p", {}, element("a.primary", { href: link.url }, link.text)),
-    page.note && element("p.note", {}, page.note),
+    privateCodeNote(page),
   );
 }
 
@@ -75,9 +78,14 @@ function skip(action) {
 function openWithdrawal() {
   // Before consent there is nothing under the page's own code.
   const known = page.step === "consent" ? null : page.withdrawal_code;
-  const dialog = withdrawalDialog(known, (code) => send({ action: "withdraw", code }));
+  const dialog = withdrawalDialog(known, (typed, onDelay, cancel) =>
+    send({ action: "withdraw", code: typed }, onDelay, cancel),
+  );
+  const tellThePlayer = () => document.dispatchEvent(new Event("study-dialog"));
+  dialog.addEventListener("close", tellThePlayer);
   root.append(dialog);
   dialog.showModal();
+  tellThePlayer();
 }
 
 // Streamlit listens on the document for shortcuts of its own, and a held key must not answer.
@@ -96,4 +104,4 @@ new MutationObserver(() => {
 const locale = new Intl.Locale(document.documentElement.lang);
 root.dir = (locale.getTextInfo?.() ?? locale.textInfo)?.direction ?? "auto";
 document.body.prepend(root);
-send({ action: "open" });
+send({ action: "open", new_tab: isNewTab }, sayInNotice("page.no_reply"));

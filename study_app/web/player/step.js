@@ -1,7 +1,8 @@
 // One step's page: its clips, its questions, and the measures of how it was answered.
 
 import { loadClip } from "./clips.js";
-import { button, element, paragraphs, say } from "./elements.js";
+import { button, element, paragraphs, privateCodeNote, say } from "./elements.js";
+import { Measures } from "./measures.js";
 import { Player } from "./player.js";
 import { ask } from "./questions.js";
 
@@ -10,23 +11,23 @@ const DEAD_TIME_MS = 400;
 
 /** `signal` aborts when the page is left. `onAnswer` gets what to send to the server. */
 export function stepPage(page, signal, onAnswer) {
-  let openAt = performance.now();
+  const measures = new Measures(page.step, signal);
   let isEarly = true;
-  let answeredAt = null;
-  let tabSwitches = 0;
+  let hasSkipped = false;
 
   const questions = page.questions.map(ask);
   const hint = element("p.hint", { role: "status" });
   const next = element("button.primary", { type: "submit" }, say("page.next"));
   const caption = element("p.caption");
-  const player = page.clips.length > 0 && new Player(signal, onWatched);
+  const player = page.clips.length > 0 && new Player(signal, measures, onEnded);
   const leave = page.device && questions[0].inputs[page.device.leave];
 
   const hold = page.hold && holdBar(page.hold);
 
   function obstacle() {
     if (page.device && innerWidth < page.device.min_width) return say("device.too_small");
-    return page.must_watch && !player.watched ? say("page.watch_first") : "";
+    if (!page.must_watch || measures.watched) return "";
+    return say(hasSkipped ? "page.skipped" : "page.watch_first");
   }
 
   function refresh() {
@@ -38,9 +39,13 @@ export function stepPage(page, signal, onAnswer) {
     next.disabled = isEarly || (Boolean(obstacle()) && !leave?.checked);
   }
 
-  function onWatched() {
-    if (page.must_watch) openAt = performance.now();
-    hold?.run();
+  function onEnded(isAllSeen) {
+    hasSkipped = !isAllSeen;
+    if (isAllSeen && !measures.watched) {
+      measures.watched = true;
+      if (page.must_watch) measures.restartClock();
+      hold?.run();
+    }
     refresh();
   }
 
@@ -48,17 +53,11 @@ export function stepPage(page, signal, onAnswer) {
     event.preventDefault();
     const amiss = questions.filter((question) => !question.check());
     if (amiss.length) return amiss[0].inputs[0].focus();
-    const waited = (answeredAt ?? event.timeStamp) - openAt;
     onAnswer({
       step: page.step,
       values: questions.map((question) => question.read()),
-      watched: Boolean(player.watched),
-      timing: {
-        response_seconds: Math.round(Math.max(0, waited)) / 1000,
-        watch_seconds: Math.round(1000 * (player.watchSeconds ?? 0)) / 1000,
-        replays: player.replays ?? 0,
-        tab_switches: tabSwitches,
-      },
+      watched: measures.watched,
+      timing: measures.timing(event.timeStamp),
     });
   }
 
@@ -68,15 +67,14 @@ export function stepPage(page, signal, onAnswer) {
   }
 
   function review(clip) {
-    player.replays += 1;
+    measures.replays += 1;
     showClip(clip, true);
   }
 
   // On a trial, the time is that of the final choice, without the rating and the reason after it.
   if (player && questions.length) {
-    questions[0].field.addEventListener("change", (event) => (answeredAt = event.timeStamp));
+    questions[0].field.addEventListener("change", (event) => measures.stopClock(event.timeStamp));
   }
-  document.addEventListener("visibilitychange", () => (tabSwitches += document.hidden), { signal });
   window.addEventListener("resize", refresh, { signal });
   setTimeout(() => {
     isEarly = false;
@@ -92,7 +90,7 @@ export function stepPage(page, signal, onAnswer) {
     "form",
     { noValidate: true, autocomplete: "off", onsubmit, onchange: refresh },
     paragraphs(page.body),
-    page.note && element("p.note", {}, page.note),
+    privateCodeNote(page),
     !player && page.help && element("div.note", {}, paragraphs(page.help)),
     isReview && clipTabs(page.clips, review),
     player && !isReview && caption,

@@ -1,0 +1,88 @@
+"""Whether the server's files still let a participant finish, and their answers be stored."""
+
+import logging
+from pathlib import Path
+
+from stimuli.bundle import clip_path, damaged_clips_error, is_whole_clip, set_aside
+from study_app.design import Design
+from study_app.store import phases
+from study_app.store.database import Database, UnavailableError
+
+_log = logging.getLogger(__name__)
+
+
+class ServedClips:
+    """A design's clips on the disk. Each is hashed again only when its file changes."""
+
+    def __init__(self, design: Design, folder: Path) -> None:
+        self.ids = design.manifest.clip_ids()
+        self._bundle = (folder / "bundle").absolute()
+        bundles = (self._bundle, set_aside(self._bundle, design.bundle_hash))
+        self._places = {i: [clip_path(bundle, i) for bundle in bundles] for i in sorted(self.ids)}
+        self._verified: dict[Path, tuple[int, int, int]] = {}
+
+    def path(self, clip_id: str) -> Path | None:
+        """None if there is no undamaged copy."""
+        return next(filter(self._is_whole, self._places[clip_id]), None)
+
+    def fault(self) -> str | None:
+        damaged = [clip_id for clip_id in self._places if self.path(clip_id) is None]
+        return str(damaged_clips_error(self._bundle, damaged)) if damaged else None
+
+    def _is_whole(self, path: Path) -> bool:
+        try:
+            status = path.stat()
+        except OSError:
+            return False
+        version = status.st_ino, status.st_size, status.st_ctime_ns
+        if self._verified.get(path) != version:
+            if not is_whole_clip(path):
+                return False
+            self._verified[path] = version
+        return True
+
+
+class Health:
+    """Each fault is a sentence for the researcher, by the part that has it."""
+
+    def __init__(self, database: Database, secret: str, clips: ServedClips) -> None:
+        self._database, self._secret, self._clips = database, secret, clips
+        self._logged: set[str] = set()
+
+    def file_faults(self) -> dict[str, str]:
+        """Quick enough to ask before each enrolment."""
+        faults = {}
+        try:
+            self._database.check_room()
+        except UnavailableError as error:
+            faults["database"] = str(error)
+        if fault := self._clips.fault():
+            faults["clips"] = fault
+        self._log_new(faults)
+        return faults
+
+    def faults(self) -> dict[str, str]:
+        """Also tries a write, since a database that can be read may still store nothing."""
+        faults = self.file_faults()
+        if "database" not in faults and (fault := self._write_fault()):
+            faults["database"] = fault
+            _log.error("%s", fault)
+        return faults
+
+    def _write_fault(self) -> str | None:
+        try:
+            with self._database.write() as connection:
+                if phases.read_state(connection).secret != self._secret:
+                    return (
+                        f"{self._database.name} is no longer the database that this server "
+                        "opened. Restore that one, and start the server again."
+                    )
+                phases.try_a_write(connection)
+        except UnavailableError as error:
+            return str(error)
+        return None
+
+    def _log_new(self, faults: dict[str, str]) -> None:
+        for part in faults.keys() - self._logged:
+            _log.error("Nobody new is enrolled. %s", faults[part])
+        self._logged = set(faults)

@@ -1,0 +1,60 @@
+// How a step was answered. The measures run on through a reload, which is counted.
+
+import { keepMeasures, keptMeasures } from "./memory.js";
+
+const KEEP_EVERY_MS = 1000;
+const FRESH = { waitedMs: 0, watchSeconds: 0, replays: 0, tabSwitches: 0, reloads: 0 };
+
+export class Measures {
+  watched = false;
+
+  #openAt = performance.now();
+  #answeredAt = null;
+
+  /** `signal` aborts when the step is left. */
+  constructor(step, signal) {
+    const kept = keptMeasures();
+    // Consent starts a session, so what came before it may have been another visit altogether.
+    const isReload = kept?.step === step && step !== "consent";
+    Object.assign(this, isReload ? { ...kept, reloads: kept.reloads + 1 } : { ...FRESH, step });
+    const onVisibility = () => {
+      this.tabSwitches += document.hidden;
+      this.#keep();
+    };
+    document.addEventListener("visibilitychange", onVisibility, { signal });
+    window.addEventListener("pagehide", () => this.#keep(), { signal });
+    const timer = setInterval(() => document.hidden || this.#keep(), KEEP_EVERY_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    this.#keep();
+  }
+
+  /** The response time runs from here, where a clip had to be watched first. */
+  restartClock() {
+    this.#openAt = performance.now();
+    this.waitedMs = 0;
+  }
+
+  stopClock(timeStamp) {
+    this.#answeredAt = timeStamp;
+  }
+
+  timing(now) {
+    const waitedMs = this.waitedMs + Math.max(0, (this.#answeredAt ?? now) - this.#openAt);
+    return {
+      response_seconds: Math.round(waitedMs) / 1000,
+      watch_seconds: Math.round(1000 * this.watchSeconds) / 1000,
+      replays: this.replays,
+      tab_switches: this.tabSwitches,
+      reloads: this.reloads,
+    };
+  }
+
+  #keep() {
+    keepMeasures({
+      ...this,
+      waitedMs: this.waitedMs + performance.now() - this.#openAt,
+      // A page is hidden as it unloads, too. That is no switch of tabs.
+      tabSwitches: Math.max(0, this.tabSwitches - document.hidden),
+    });
+  }
+}

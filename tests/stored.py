@@ -1,0 +1,22 @@
+"""Comparing what a release stored with what today's code makes of it."""
+
+from tests.study_app.studies import read_table
+
+
+def holds(found, stored):
+    """Later formats may add keys, and must keep every stored one."""
+    if isinstance(stored, dict):
+        return all(key in found and holds(found[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(found) == len(stored) and all(map(holds, found, stored))
+    return found == stored
+
+
+def assert_keeps_table(found, stored):
+    """Later formats may add columns at the end, and a codebook may add their rows."""
+    found_rows, stored_rows = (read_table(path.parent, path.name) for path in (found, stored))
+    if stored.name == "codebook.csv":
+        found_rows = [row for row in found_rows if row in stored_rows]
+    assert holds(found_rows, stored_rows), stored.name
+    header = stored.read_text(encoding="utf-8").partition("\n")[0]
+    assert found.read_text(encoding="utf-8").startswith(header)

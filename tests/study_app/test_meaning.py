@@ -1,0 +1,142 @@
+"""After a freeze, wording may change, and what a stored answer means may not."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from osf.errors import UserError
+from study_app.export import export_study
+from study_app.meaning import is_respelling
+from study_app.preregistration import freeze_study
+from tests.study_app.people import Person, serving
+from tests.study_app.studies import read_design, rewrite, write_study
+
+STUDY = """
+[stimuli.game_info]
+labels.up = { button = "Move up", doing = "moving up" }
+labels.down = { button = "Move down", doing = "moving down" }
+
+[[session.quiz]]
+question = "Who plays?"
+right = "A computer program"
+wrong = ["Another participant", "I do"]
+
+[[session.questionnaires]]
+name = "view"
+title = "Your view"
+labels = ["Disagree", "Neither", "Agree"]
+questions = [
+  { name = "rely", text = "I would rely on it." },
+  { name = "wary", text = "I am wary of it.", reversed = true },
+  { name = "hand", kind = "choice", text = "Which hand?", options = { a = "Left", b = "Rihgt" } },
+  { name = "age", kind = "choice", text = "Age?", options = { young = "18-24", old = "25-99" } },
+]
+
+[session.text]
+consent.details = "Run by the lab."
+consent.yes = "Yes"
+consent.no = "No"
+tolerance.same = "As well"
+tolerance.worse = "Worse"
+confidence.lowest = "Guessing"
+confidence.highest = "Certain"
+osf.check_right = "The border"
+osf.check_wrong_1 = "The end"
+osf.panel_original = "Its own play"
+osf.marker_limit = "Limit"
+"""
+
+
+def swapped(one, other):
+    assert one in STUDY and other in STUDY
+    return STUDY.replace(one, "\0").replace(other, one).replace("\0", other)
+
+
+def replaced(old, new):
+    assert old in STUDY
+    return STUDY.replace(old, new)
+
+
+@pytest.fixture
+def frozen(tmp_path):
+    study = write_study(tmp_path, STUDY)
+    freeze_study(study)
+    with serving(study) as site:
+        return Person(site).join()
+
+
+@pytest.mark.parametrize(
+    ("toml", "named"),
+    [
+        (swapped('a = "Left"', 'b = "Rihgt"'), "session.questionnaires"),
+        (swapped('"Left"', '"Rihgt"'), "view.hand"),
+        (replaced('"Left"', '"Both"'), "view.hand"),
+        (replaced("18-24", "18-34"), "view.age"),
+        (swapped('"Disagree"', '"Agree"'), "'view' .labels"),
+        (replaced('"Disagree", "Neither", "Agree"', '"I agree", "Neither", "I do not"'), "labels"),
+        (swapped("A computer program", "Another participant"), r"quiz\[1\]"),
+        (replaced("A computer program", "A trained dog"), r"quiz\[1\]"),
+        (swapped("I would rely on it.", "I am wary of it."), "rely.text took the wording of"),
+        (swapped('"Yes"', '"No"'), "consent.yes took"),
+        (swapped('"As well"', '"Worse"'), "text.tolerance"),
+        (swapped('"Guessing"', '"Certain"'), "text.confidence"),
+        (swapped('"The border"', '"The end"'), "osf.check_question"),
+        (swapped('"Move up"', '"Move down"'), "game_info.labels"),
+        (swapped('"moving up"', '"moving down"'), "game_info.labels"),
+        (replaced(", reversed = true", ""), "session.questionnaires"),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_a_change_of_meaning_is_refused_and_the_study_goes_on(tmp_path, frozen, toml, named):
+    with (
+        pytest.raises(UserError, match=f"{named}.*undo the change"),
+        serving(rewrite(tmp_path, toml)),
+    ):
+        pass
+    with serving(rewrite(tmp_path, STUDY)) as site:
+        assert Person(site, token=frozen.token).step == "teaching/intro"
+        assert Person(site).step == "consent"
+
+
+def test_a_respelt_answer_and_a_reworded_question_pass_and_are_reported(tmp_path, frozen):
+    study = rewrite(tmp_path, replaced("Rihgt", "Right").replace("Which hand?", "Your hand?"))
+    with serving(study) as site:
+        Person(site, token=frozen.token).finish()
+    changes = read_design(export_study(study)).wording_changes
+    assert [change.after for change in changes] == ["Right", "Your hand?"]
+
+
+def test_in_the_pilot_another_order_of_options_is_another_design(tmp_path):
+    with serving(write_study(tmp_path, STUDY)) as site:
+        first = Person(site).finish().row
+    with serving(rewrite(tmp_path, swapped('a = "Left"', 'b = "Rihgt"'))) as site:
+        second = Person(site).finish().row
+    assert first.design_id != second.design_id
+    assert first.steps_hash != second.steps_hash
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_a_slip"),
+    [
+        ("Strongly agre", "Strongly agree", True),
+        ("Neihter", "Neither", True),
+        ("most  days", "Most days.", True),
+        ("Grey", "Gray", True),
+        ("Agree", "Disagree", False),
+        ("Likely", "Unlikely", False),
+        ("Typical", "Atypical", False),
+        ("Now", "Not", False),
+        ("Very sure", "Not very sure", False),
+        ("1000", "10000", False),
+        ("+3", "-3", False),
+    ],
+)
+def test_what_counts_as_a_slip_of_spelling(old, new, is_a_slip):
+    assert is_respelling(old, new) == is_respelling(new, old) == is_a_slip
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text("ab1 2-", max_size=8), st.text("ab1 2-", max_size=8))
+def test_a_respelling_never_changes_a_number_or_a_sign(old, new):
+    if is_respelling(old, new):
+        assert [c for c in old if c in "12-"] == [c for c in new if c in "12-"]
