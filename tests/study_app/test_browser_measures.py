@@ -72,7 +72,11 @@ def test_numbers_are_stored_as_typed(server, new_tab, locale):
     fields = tab.page.get_by_label("Number").all()
     for field, typed in zip(fields, NUMBERS, strict=True):
         field.press_sequentially(typed)
-    for unclear, problem in (("1,500", "two ways"), ("2,5,1", "a number from"), ("1e3", "from")):
+    for unclear, problem in (
+        ("1,500", "1500 or 1,5."),
+        ("2,5,1", "a number from"),
+        ("1e3", "from"),
+    ):
         fields[-1].fill(unclear)
         tab.next.click()
         expect(tab.page.locator(".problem:not(:empty)")).to_contain_text(problem)

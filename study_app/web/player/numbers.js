@@ -23,8 +23,8 @@ export function readNumber(typed) {
     .replace(/^[−–]/, "-");
   const [, whole, mark, thousandths] = text.match(/^([+-]?[1-9]\d{0,2})([.,])(\d{3})$/) ?? [];
   if (mark) {
-    const readings = { whole: whole + thousandths, fraction: `${whole}${mark}${thousandths}0` };
-    return { value: NaN, readings };
+    const fraction = text.endsWith("0") ? text.replace(/[.,]?0+$/, "") : `${text}0`;
+    return { value: NaN, readings: { whole: whole + thousandths, fraction } };
   }
   const isNumber = /^[+-]?(\d+[.,]?\d*|[.,]\d+)$/.test(text);
   return { value: isNumber ? Number(text.replace(",", ".")) : NaN };
