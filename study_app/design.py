@@ -15,7 +15,7 @@ from stimuli.bundle import Manifest, Phrase, read_manifest
 from stimuli.wording import Wording
 from study_app.settings import Session
 from study_app.study import Study
-from study_app.wording import default_text, study_text
+from study_app.wording import carried_text, default_text
 
 CONFIDENCE_POINTS = (1, 5)
 _CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
@@ -114,12 +114,14 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
         unstated = {"quiz", "questionnaires"} - session.model_fields_set
         session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})
         game, defaults = served.game, _defaults_of(served)
+    if not session.is_in_english:
+        defaults = defaults | carried_text(session.text)
     design = Design(
         manifest=manifest,
         session=session,
         plan=study.analysis,
         game=game.overlaid(study.stimuli.game_info),
-        text=study_text(session.text, defaults),
+        text=defaults | session.text,
     ).with_hashes(served)
     design.wording.check(manifest)
     for arm in manifest.conditions:

@@ -31,6 +31,9 @@ def _answer_options(design: Design) -> Iterator[tuple[str, Options]]:
         yield f"stimuli.game_info.labels ({form})", labels
     if manifest.sets[0].tolerance:
         yield "session.text.tolerance", texts("tolerance.", "same", "worse")
+    for block in ("consent", "device"):
+        yield f"session.text.{block}", texts(f"{block}.", "yes", "no")
+    yield "session.text.choice.letters", _numbered(list(design.text["choice.letters"]))
     if session.confidence:
         yield "session.text.confidence", texts("confidence.", "lowest", "highest")
     for arm in manifest.conditions:
@@ -62,20 +65,21 @@ def is_respelling(old: str, new: str) -> bool:
     """Whether only case, spaces, a last full stop, or one slip in a word of letters differ."""
     old_words, new_words = (text.casefold().rstrip(". ").split() for text in (old, new))
     if len(old_words) != len(new_words):
-        return False
+        return "".join(old_words) == "".join(new_words) and not any(map(str.isdigit, old))
     changed = [pair for pair in zip(old_words, new_words, strict=True) if pair[0] != pair[1]]
     return not changed or (len(changed) == 1 and _is_one_slip(*changed[0]))
 
 
 def _is_one_slip(old: str, new: str) -> bool:
-    """One letter added, dropped or replaced, or two swapped. "Typical" is not "atypical"."""
+    """One letter added or dropped, or two swapped. "Iran" is not "Iraq", nor "never" "ever"."""
     start = _common_start(old, new)
     if not start or max(len(old), len(new)) < SHORTEST_MISSPELT_WORD:
         return False
     end = _common_start(old[start:][::-1], new[start:][::-1])
     gone, come = old[start : len(old) - end], new[start : len(new) - end]
     swapped = len(gone) == 2 and gone == come[::-1]
-    return (gone + come).isalpha() and (swapped or max(len(gone), len(come)) == 1)
+    # In a script without letter case, one character may be a whole word.
+    return all(map(str.islower, gone + come)) and (swapped or len(gone + come) == 1)
 
 
 def _common_start(one: str, other: str) -> int:

@@ -83,6 +83,10 @@ class Session(Section):
                     raise ValueError(f"the scale '{scale}' mixes different points; use one range")
         return self
 
+    @property
+    def is_in_english(self) -> bool:
+        return self.language.lower().partition("-")[0] == "en"
+
     def structure(self) -> dict[str, Any]:
         """What decides a participant's steps and options: no wording, and nothing of recruiting."""
         questionnaires = [

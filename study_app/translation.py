@@ -51,8 +51,7 @@ def translation_gaps(study: Study, answers: Collection[str]) -> Iterator[str]:
         yield str(study.error_at(place, f"{problem} {suggest(key, answers)}"))
     in_use = _keys_in_use(study)
     english = [key for key in in_use if key not in session.text and _has_words(key)]
-    in_english = session.language.lower().partition("-")[0] == "en"
-    if in_english and len(english) > len(in_use) / 2:
+    if session.is_in_english and len(english) > len(in_use) / 2:
         return
     english += [f"session.{key}" for key in ("quiz", "questionnaires") if _is_ours(study, key)]
     if "rules" not in own.model_fields_set:

@@ -36,22 +36,17 @@ def default_text() -> dict[str, str]:
     return pages | clip_wording.default_text()
 
 
-def study_text(own: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str, str]:
-    """A study's own wording over the defaults.
-
-    A text that is newer than the study's file takes the file's wording of its forerunner, so that
-    an upgrade puts no English into a translation.
-    """
+def carried_text(own: Mapping[str, str]) -> dict[str, str]:
+    """For each text that is newer than a study, its own wording of the forerunner."""
     reworded = {key for key, text in own.items() if text != default_text().get(key)}
-    carried = {key: own[older] for key, older in _FORERUNNERS.items() if older in reworded}
-    return {**defaults, **carried, **own}
+    return {key: own[older] for key, older in _FORERUNNERS.items() if older in reworded}
 
 
 def with_later_texts(stored: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
     """A stored design's wording, with the texts that releases since then have added."""
     # Another answer to an explainer's check would be another question.
     added = {key: text for key, text in default_text().items() if ".check_" not in key}
-    return study_text(own, added | dict.fromkeys(_WITHOUT_FORERUNNER, "")) | dict(stored)
+    return added | dict.fromkeys(_WITHOUT_FORERUNNER, "") | carried_text(own) | dict(stored)
 
 
 def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:

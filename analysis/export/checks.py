@@ -68,6 +68,7 @@ def _check_trials(table: Table, design: Design) -> None:
         agrees = (answers["correct"] == expected) | (answers["correct"].isna() & ~scored)
         table.refuse(~agrees, "correct", f"contradicts the answer and its key in {DESIGN_FILE}")
     table.refuse((rows["credit"] < 0) | (rows["credit"] > 1), "credit", "is not from 0 to 1")
+    table.refuse((rows["correct"] == 1) & (rows["credit"] < 1), "credit", "contradicts correct")
     is_trial = table.rows["block"].isin(TRIAL_BLOCKS)
     table.require_filled(is_trial, "answer", "response_seconds")
     table.require_filled(table.rows["block"] == "prediction", "credit")

@@ -63,6 +63,9 @@ class Table:
             ) from error
         cells.index += 1
         header = cells.iloc[0].str.strip().str.casefold().tolist()
+        if "finished_at" not in header:  # Times may be removed before publishing.
+            header.append("finished_at")
+            cells[len(cells.columns)] = ""
         for name in names:
             if header.count(name) != 1:
                 raise UserError(f"{self.path} needs one column named '{name}'. {MEND}")

@@ -103,9 +103,11 @@ class Intake:
 
     def _find(self, visit: Visit, lock: bool = False) -> Participant | None:
         recruiter_id = visit.arrival.id if visit.arrival else None
-        return participants.find(
-            self.connection, lock, token_hash=visit.token_hash, recruiter_id=recruiter_id
-        )
+        own = participants.find(self.connection, lock, token_hash=visit.token_hash)
+        if own and own.status != "declined":
+            return own
+        # A "no" is stored without the id, under which they may since have agreed elsewhere.
+        return participants.find(self.connection, lock, recruiter_id=recruiter_id) or own
 
     def _store(
         self, visit: Visit, person: Participant, answered: Position, answer: Answer, given: Given

@@ -11,7 +11,7 @@ from typing import Self
 from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, make_url, text
 
 from osf.errors import UserError
-from study_app.store.sqlite_file import SqliteFile
+from study_app.store.sqlite_file import SqliteFile, count_write
 from study_app.store.tables import REVISION
 from study_app.study import Study
 
@@ -97,7 +97,9 @@ class Database:
             self._check_file(SqliteFile.replacement_fault, SqliteFile.overwrite_fault)
             with self._transaction(start) as connection:
                 yield connection
-            self._check_file(SqliteFile.replacement_fault, SqliteFile.note_own_write)
+                if self._sqlite:
+                    count_write(connection)
+            self._check_file(SqliteFile.replacement_fault, lambda file: file.overwrite_fault(True))
         finally:
             self._writers.release()
 

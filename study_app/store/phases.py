@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, case, delete, exists, func, insert, select, update
 
 from analysis.schema import Phase
 from osf.errors import UserError
@@ -141,10 +141,11 @@ def thaw(connection: Connection) -> None:
 def cohorts(connection: Connection) -> dict[Cohort, int]:
     """Each cohort with its size, the one with the latest arrival last."""
     people = tables.participants.c
+    unerased_arrival = case((people.status != "withdrawn", people.started_at), else_=0)
     sizes = (
         select(people.phase, people.steps_hash, func.count())
         .group_by(people.phase, people.steps_hash)
-        .order_by(func.max(people.started_at))
+        .order_by(func.max(unerased_arrival))
     )
     return {Cohort(phase, steps): size for phase, steps, size in connection.execute(sizes)}
 

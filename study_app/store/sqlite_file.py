@@ -7,10 +7,18 @@ import shutil
 import sqlite3
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 LEAST_FREE_BYTES = 10_000_000
+
+
+def count_write(connection: Connection) -> None:
+    """In the file's header, so that an older copy can be told by its lower count."""
+    count = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA user_version = {count + 1}")
 
 
 class SqliteFile:
@@ -22,31 +30,32 @@ class SqliteFile:
         self._opened = self._identity()
         self._rescue_lock = threading.Lock()
         self._rescue_note = ""
-        self._known_write = self._last_write()
+        self._known_write, self._known_count = self._last_write(), self._count_in_file()
 
     def close(self) -> None:
         self._connection.close()
 
     def replacement_fault(self) -> str | None:
         if self._identity() == self._opened:
+            self._rescue_note = ""  # More answers will come, so another fault needs a new copy.
             return None
         return (
             f"it was deleted, moved or replaced while in use. {self._rescue()} Stop the server, "
             f"put the file with all the answers at {self._path}, and start it again"
         )
 
-    def overwrite_fault(self) -> str | None:
-        """A copy made over the file keeps its identity, so look inside after a foreign write."""
+    def overwrite_fault(self, own_write: bool = False) -> str | None:
+        """A copy made over the file keeps its identity, so look inside whenever it was written."""
         written = self._last_write()
-        if written != self._known_write and not self._is_intact():
+        if written == self._known_write:
+            return None
+        count = self._count_in_file()
+        if count < self._known_count or not (own_write or self._is_intact()):
             return (
                 "it was overwritten or damaged while in use. Stop the server, and restore a backup"
             )
-        self._known_write = written
+        self._known_write, self._known_count = written, count
         return None
-
-    def note_own_write(self) -> None:
-        self._known_write = self._last_write()
 
     def room_fault(self) -> str | None:
         free = shutil.disk_usage(self._path).free
@@ -68,6 +77,13 @@ class SqliteFile:
     def _last_write(self) -> tuple[int, int]:
         status = self._path.stat()
         return status.st_size, status.st_mtime_ns
+
+    def _count_in_file(self) -> int:
+        """`immutable` leaves out the write-ahead log, which would hide an older file."""
+        uri = f"{self._path.as_uri()}?immutable=1"
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri, uri=True)) as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+        return 0
 
     def _is_intact(self) -> bool:
         """By a new connection, which has no pages of the earlier file in its cache."""

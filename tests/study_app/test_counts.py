@@ -6,6 +6,7 @@ from collections import Counter
 from random import Random
 
 import pytest
+from sqlalchemy import update
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
@@ -13,6 +14,7 @@ from analysis.exclusions import participant_flow
 from analysis.export import read_export
 from analysis.results import Sample
 from study_app.export import export_study
+from study_app.store import tables
 from study_app.web.monitor import monitor_routes
 from tests.commands import run
 from tests.study_app.people import Person, let_an_hour_pass, serving
@@ -112,6 +114,31 @@ def test_someone_who_declines_and_then_agrees_is_counted_once(tmp_path, url):
         Person(site, token=person.token).finish()
     people = read_table(export_study(study, url), "participants.csv")
     assert [row["status"] for row in people] == ["completed"]
+
+
+@pytest.mark.parametrize("spelling", ["abc", "ABC"])
+def test_declining_in_one_browser_and_agreeing_in_another_is_one_session(tmp_path, url, spelling):
+    with serving(write_study(tmp_path, PROLIFIC), url) as site:
+        first = Person(site, "?PROLIFIC_PID=abc")
+        first.answer(values=[1])
+        Person(site, f"?PROLIFIC_PID={spelling}").finish()
+        again = Person(site, "?PROLIFIC_PID=abc", first.token)
+        assert again.step == "end/completed"
+        reply = again.send("answer", answer={"step": "consent", "values": [0]})
+        assert reply["page"]["step"] == "end/completed"
+
+
+def test_a_deleted_try_of_the_main_phase_does_not_hide_the_pilots(tmp_path):
+    with serving(write_study(tmp_path, READY)) as site:
+        Person(site, "?PROLIFIC_PID=pilot").finish()
+        with site.database.write() as connection:
+            connection.execute(update(tables.participants).values(started_at=1))
+    study = write_study(tmp_path, READY, trials=6)
+    run("freeze", tmp_path)
+    with serving(study) as site:
+        Person(site, "?PROLIFIC_PID=me").go_to("device").be_deleted()
+    run("freeze", tmp_path, "--undo")
+    assert len(read_table(export_study(study), "participants.csv")) == 1
 
 
 def test_prolifics_replacement_gets_in_and_the_cap_still_closes_the_study(tmp_path, url):

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from random import Random
 
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -115,6 +116,7 @@ def test_todays_format_notices_an_emptied_rating(tmp_path):
         ("participants", "condition", "", {"status": "timed_out", "condition": "osf"}, "not in"),
         ("responses", "answer", "", {"block": "prediction"}, "contradicts"),
         ("responses", "credit", "", {"block": "prediction"}, "must not be empty"),
+        ("responses", "credit", "0", {"block": "prediction", "correct": "1"}, "contradicts"),
         ("responses", "confidence", "", {"block": "choice"}, "must not be empty"),
         ("responses", "response_seconds", "", {"block": "prediction"}, "must not be empty"),
     ],
@@ -123,6 +125,13 @@ def test_an_emptied_or_changed_cell_is_refused(export, file, column, cell, where
     set_cell(export / f"{file}.csv", column, cell, **where)
     with pytest.raises(UserError, match=rf"row \d+: .*{message}"):
         read_export(export)
+
+
+def test_an_export_that_is_published_without_times_reads_the_same(export, whole):
+    for name in ("participants.csv", "responses.csv"):
+        cells = pd.read_csv(export / name, dtype=str)
+        cells.drop(columns=cells.filter(regex="_at$").columns).to_csv(export / name, index=False)
+    assert_frame_equal(read_export(export).participants, read_export(whole).participants)
 
 
 def test_a_spreadsheets_re_save_of_whole_data_reads_the_same(export, whole):

@@ -85,6 +85,36 @@ def test_an_older_copy_written_over_the_database_is_noticed(tmp_path):
         assert "overwritten" in site.health.faults()["database"]
 
 
+def test_an_older_copy_that_is_a_sound_database_is_noticed_too(tmp_path):
+    def checkpoint():
+        with closing(sqlite3.connect(tmp_path / "responses.db")) as other:
+            other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    with serving(write_study(tmp_path)) as site:
+        person = Person(site).go_to("device")
+        checkpoint()
+        older = (tmp_path / "responses.db").read_bytes()
+        person.go_to("quiz/1")
+        checkpoint()
+        assert site.health.faults() == {}
+        (tmp_path / "responses.db").write_bytes(older)
+        assert "retry" in person.answer()
+        assert "overwritten" in site.health.faults()["database"]
+
+
+def test_a_second_fault_rescues_the_answers_since_the_first(tmp_path):
+    with serving(write_study(tmp_path / "study")) as site:
+        person = Person(site).go_to("device")
+        moved = (tmp_path / "study/responses.db-shm").rename(tmp_path / "moved")
+        assert "retry" in person.answer()
+        moved.rename(tmp_path / "study/responses.db-shm")
+        person.go_to("quiz/1")
+        delete_the_database(tmp_path / "study")
+        assert "retry" in person.answer()
+    latest = max((tmp_path / "study").glob("rescued-*.db"))
+    assert steps_in(latest) == ["consent", "device", "instructions"]
+
+
 def test_another_processs_writes_are_no_fault(tmp_path):
     with serving(write_study(tmp_path)) as site, Server(tmp_path):
         person = Person(site).go_to("device")

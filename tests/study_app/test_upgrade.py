@@ -229,5 +229,8 @@ def test_generate_and_check_leave_the_frozen_bundle_alone(folder, monkeypatch):
 def test_a_translation_gets_no_english_from_texts_that_are_newer_than_it(folder):
     edit(folder, '"Next"', '"Next"\npage.watch_first = "Erst ansehen."')
     with serving(load_study(folder)) as site:
+        assert "Erst" not in site.design.say("page.skipped")
+    edit(folder, "[session]", '[session]\nlanguage = "de"')
+    with serving(load_study(folder)) as site:
         assert site.design.say("page.skipped") == "Erst ansehen."
         assert site.design.say("exit.close") == ""
