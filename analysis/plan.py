@@ -1,22 +1,13 @@
 """The [analysis] section of study.toml: what will be tested, decided before the data come in."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from analysis.models import ModelName
 from osf.errors import UserError, suggest
-
-Test = Literal["mann-whitney", "welch"]
-TRIAL_OUTCOMES = (
-    "prediction_accuracy",
-    "prediction_credit",
-    "tolerance_accuracy",
-    "choice_accuracy",
-    "confidence",
-    "response_time",
-)
 
 
 class _Section(BaseModel):
@@ -44,16 +35,15 @@ class Exclusions(_Section):
 class Plan(_Section):
     primary: str = Field(
         "prediction_accuracy",
-        description="The one confirmatory outcome: "
-        + ", ".join(f"`{name}`" for name in TRIAL_OUTCOMES)
-        + ", or the name of a rating scale.",
+        description="The one confirmatory outcome: a task's `TASK_accuracy`, `prediction_credit`, "
+        "`confidence`, `response_time`, or the name of a rating scale.",
     )
     contrasts: list[tuple[str, str]] = Field(
         [],
         description='Pairs of conditions to compare, such as `[["osf", "none"]]`. Effects are the '
         "first minus the second. Default: every pair, the later condition first.",
     )
-    test: Test = Field(
+    test: ModelName = Field(
         "mann-whitney",
         description="`mann-whitney` with rank-biserial r, or `welch` for Welch's t with Hedges' g.",
     )
@@ -82,49 +72,34 @@ class Plan(_Section):
                 raise ValueError(f"'{first}' and '{second}' are compared twice; remove one")
         return self
 
-    @model_validator(mode="after")
-    def _margin_is_a_proportion(self) -> Self:
-        margin = self.equivalence_margin
-        if margin and margin >= 1 and self.primary in TRIAL_OUTCOMES[:4]:
-            raise ValueError(
-                f"{self.primary} runs from 0 to 1, so an equivalence_margin of {margin:g} covers "
-                f"every result; write {margin / 100:g} for {margin:g} percentage points"
-            )
-        return self
-
     def pairs(self, conditions: Sequence[str]) -> list[tuple[str, str]]:
         return self.contrasts or [(later, first) for first, later in combinations(conditions, 2)]
 
     def check(
         self,
-        *,
         conditions: Sequence[str],
-        scales: Sequence[str],
-        tolerance: bool,
-        choice: bool,
+        shares: Sequence[str],
+        scales: Collection[str],
         confidence: bool,
     ) -> None:
-        """Refuse a plan that names what the study lacks.
-
-        The flags say whether it has tolerance trials, agent choices with a right answer, and
-        confidence ratings.
-        """
+        """Refuse a plan that names what the study lacks. `shares` are its outcomes from 0 to 1."""
         for name in (name for pair in self.contrasts for name in pair):
             if name not in conditions:
                 raise UserError(
                     f"analysis.contrasts: there is no condition '{name}'. "
                     f"{suggest(name, conditions)}"
                 )
-        if taken := sorted(set(scales) & set(TRIAL_OUTCOMES)):
+        if taken := sorted(set(scales) & {*shares, "confidence", "response_time"}):
             raise UserError(f"The rating scale '{taken[0]}' has an outcome's name. Rename it.")
-        absent = {
-            "tolerance_accuracy": not tolerance,
-            "choice_accuracy": not choice,
-            "confidence": not confidence,
-        }
-        outcomes = [name for name in (*TRIAL_OUTCOMES, *scales) if not absent.get(name)]
+        outcomes = [*shares, *["confidence"] * confidence, "response_time", *scales]
         if self.primary not in outcomes:
-            advice = suggest("" if self.primary in absent else self.primary, outcomes)
+            # Another task's accuracy has a similar name, and is no correction.
+            advice = suggest("" if self.primary.endswith("_accuracy") else self.primary, outcomes)
             raise UserError(
                 f"analysis.primary: this study does not measure '{self.primary}'. {advice}"
+            )
+        if (margin := self.equivalence_margin or 0) >= 1 and self.primary in shares:
+            raise UserError(
+                f"analysis.equivalence_margin: {self.primary} runs from 0 to 1, so {margin:g} "
+                f"covers every result; write {margin / 100:g} for {margin:g} percentage points."
             )

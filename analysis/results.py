@@ -8,14 +8,15 @@ from typing import Any
 import pandas as pd
 from pydantic import JsonValue
 
-from analysis import checks, descriptives
-from analysis.checks import Check, Reliability
-from analysis.comparisons import Comparison, compare, present
-from analysis.exclusions import Flow, exclusion_reasons, only, participant_flow
-from analysis.export import Export
+from analysis.export.reading import Export
+from analysis.export.schema import DesignRecord
+from analysis.models import checks
+from analysis.models.checks import Check, Reliability
+from analysis.models.comparisons import Comparison, compare, present
+from analysis.outcomes import descriptives
+from analysis.outcomes.exclusions import Flow, exclusion_reasons, only, participant_flow
+from analysis.outcomes.scores import Outcome, keyed_answers, outcomes, score, scored_trials
 from analysis.plan import Plan
-from analysis.schema import Design
-from analysis.scores import Outcome, keyed_answers, outcomes, score, scored_trials
 from analysis.stats.basics import Floats
 
 RESULTS_FORMAT = 1
@@ -51,7 +52,7 @@ class Results:
     format: int
     versions: dict[str, str]
     simulated: bool
-    design: Design
+    design: DesignRecord
     deviations: list[Deviation]
     as_frozen: OutcomeResult | None
     """The primary test by the frozen plan, where the plan has changed since."""

@@ -14,14 +14,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from analysis import checks
-from analysis.comparisons import compare, present
-from analysis.exclusions import only
+from analysis.models import checks
+from analysis.models.comparisons import compare, present
+from analysis.outcomes.exclusions import only
+from analysis.outcomes.scores import scored_trials
 from analysis.plan import Plan
-from analysis.power import sample_size
+from analysis.power.scenarios import Stated, from_design
+from analysis.power.simulation import sample_size
 from analysis.results import Sample
-from analysis.scenarios import Stated, from_design
-from analysis.scores import scored_trials
 from analysis.stats.reliability import cronbach_alpha
 from tests.analysis.synthetic import World
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from osf import AgentSpec
 from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import clip_path, read_manifest
-from study_app.scaffold import start_study
+from study_app.study.scaffold import start_study
 
 COMMAND = Path(sys.executable).with_name("osf-study")
 

@@ -23,11 +23,11 @@ import numpy as np
 import psutil
 
 from benchmarks.session_study import open_copy
-from study_app.design import current_design
-from study_app.server import allow_many_connections
 from study_app.session.visit import Visit
 from study_app.store import participants
 from study_app.store.database import Database, database_url
+from study_app.study.design import current_design
+from study_app.web.server import allow_many_connections
 from tests.study_app.people import answer_to
 from tests.study_app.servers import Server
 from tests.study_app.sockets import connected
@@ -48,7 +48,7 @@ async def fetch(url):
     return response
 
 
-class Crowd:
+class SimulatedPopulation:
     def __init__(self, url, study):
         self.url = url
         self.waits = []
@@ -173,7 +173,7 @@ def main():
         study = open_copy(options.study, Path(scratch))
         url = options.database or f"sqlite:///{scratch}/responses.db"
         with Server(study.folder, url) as server:
-            crowd = Crowd(server.url, study)
+            crowd = SimulatedPopulation(server.url, study)
             in_budget = asyncio.run(run_stages(crowd, psutil.Process(server.process.pid), options))
         whole = audit(study, url, crowd.acknowledged)
     print(

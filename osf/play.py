@@ -14,7 +14,7 @@ MAX_EPISODE_STEPS = 10_000
 """A greedy agent can stall for ever. This is 11 minutes of an Atari game."""
 
 
-class Game(NamedTuple):
+class GameResult(NamedTuple):
     score: float
     steps: int
     runs: int
@@ -27,7 +27,7 @@ def play(
     delta: float = 0.0,
     epsilon: float = 0.0,
     max_steps: int = MAX_EPISODE_STEPS,
-) -> list[Game]:
+) -> list[GameResult]:
     """One game for each seed: OSF play if `delta` is above 0, else ε-greedy play."""
     if delta > 0:
         return lockstep(agent, [partial(_osf_game, s, delta, max_steps) for s in seeds], 2)
@@ -49,7 +49,9 @@ def random_return(spec: AgentSpec, seeds: Sequence[int]) -> float:
     return total / len(seeds)
 
 
-def _greedy_game(seed: int, epsilon: float, max_steps: int, world: Simulator) -> Rollout[Game]:
+def _greedy_game(
+    seed: int, epsilon: float, max_steps: int, world: Simulator
+) -> Rollout[GameResult]:
     observation = world.reset(seed)
     chance = np.random.default_rng(seed)
     score, steps, runs, last_action, game_over = 0.0, 0, 0, -1, False
@@ -59,12 +61,12 @@ def _greedy_game(seed: int, epsilon: float, max_steps: int, world: Simulator) ->
         observation, reward, _, game_over, _ = world.step(action)
         score, steps, runs = score + reward, steps + 1, runs + (action != last_action)
         last_action = action
-    return Game(score, steps, runs)
+    return GameResult(score, steps, runs)
 
 
 def _osf_game(
     seed: int, delta: float, max_steps: int, world: Simulator, reference: Simulator
-) -> Rollout[Game]:
+) -> Rollout[GameResult]:
     q = reference_q = yield world.reset(seed)
     held = int(q.argmax())
     score, steps, runs = 0.0, 0, 1
@@ -77,7 +79,7 @@ def _osf_game(
         step = world.step(held)
         score, steps = score + step.reward, steps + 1
         if step.game_over or steps == max_steps:
-            return Game(score, steps, runs)
+            return GameResult(score, steps, runs)
         q = yield step.observation
         reference_step = reference.step(policy_action) if apart else step
         reference_q = (yield reference_step.observation) if apart else q

@@ -1,18 +1,20 @@
 """What the method needs of an environment and of an agent."""
 
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from osf.errors import UserError, suggest
+from osf.simulators.families import Family, family_with
 
 Observation = NDArray[Any]
 Frame = NDArray[np.uint8]
 """An RGB picture, height x width x 3."""
 Values = NDArray[np.float32]
-Preprocessing = Literal["vector", "ram", "sb3", "cleanrl", "cleanrl-gymnasium1"]
+ObservationKind = Literal["vector", "ram", "pixels"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class AgentSpec:
     """How an agent meets its environment. Its simulator is built from this alone."""
 
     env: str
-    preprocessing: Preprocessing = "vector"
+    preprocessing: str = "vector"
     actions: tuple[str, ...] | None = None
     """The raw action behind each Q-value. None means all of the environment's, in its order."""
     gamma: float = 0.99
@@ -33,26 +35,33 @@ class AgentSpec:
     """Up to this many random actions open an Atari episode, so that episodes differ."""
 
     def __post_init__(self) -> None:
-        if self.preprocessing not in get_args(Preprocessing):
-            hint = suggest(self.preprocessing, get_args(Preprocessing))
-            raise UserError(f"There is no preprocessing '{self.preprocessing}'. {hint}")
+        family_with(self.preprocessing)
         if not 0 <= self.sticky < 1:
             raise UserError(f"sticky is a chance from 0 up to, not including, 1: {self.sticky}.")
         if self.actions is not None:
             object.__setattr__(self, "actions", tuple(self.actions))
 
     @property
-    def observation(self) -> Literal["vector", "ram", "pixels"]:
-        if self.preprocessing == "vector" or self.preprocessing == "ram":
-            return self.preprocessing
-        return "pixels"
+    def family(self) -> Family:
+        return family_with(self.preprocessing)
+
+    @property
+    def observation(self) -> ObservationKind:
+        return self.family.observations[self.preprocessing]
 
     def learned_reward(self, reward: float) -> float:
-        """A reward as the agent's values count it: Atari agents learn from its sign."""
-        return reward if self.preprocessing == "vector" else float(np.sign(reward))
+        """A reward as the agent's values count it."""
+        return float(np.sign(reward)) if self.family.clips_rewards else reward
+
+    def action_names(self, legal: Sequence[str]) -> tuple[str, ...]:
+        """The agent's actions, checked against the environment's."""
+        for name in self.actions or ():
+            if name not in legal:
+                raise UserError(f"{self.env} has no action '{name}'. {suggest(name, legal)}")
+        return self.actions or tuple(legal)
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     observation: Observation
     reward: float
     episode_end: bool
@@ -62,17 +71,36 @@ class Step(NamedTuple):
 
 
 class Simulator(Protocol):
-    """An environment that can go back in time. `set_state(vector)` is an optional extra."""
+    """An environment that can go back in time. `set_state(vector)` is an optional extra.
 
+    Each class is a family of environments, listed in `families.FAMILIES`.
+    """
+
+    observations: ClassVar[Mapping[str, ObservationKind]]
+    """Each preprocessing that it offers. The first is the default for a researcher's own class."""
+    clips_rewards: ClassVar[bool]
+    shows_losses: ClassVar[bool]
+    """Whether a negative reward or an episode's end is a loss that a viewer sees."""
+    random_opening: ClassVar[int]
+    """The random actions that it takes to make its episodes differ."""
     action_names: tuple[str, ...]
     steps_per_second: float
     pictures_per_step: int
 
+    def __init__(self, spec: AgentSpec) -> None: ...
+
+    @staticmethod
+    def env_ids() -> Collection[str]: ...
+
+    @staticmethod
+    def match_env(typed: str) -> str | None:
+        """The canonical id that a looser spelling stands for."""
+
     def reset(self, seed: int) -> Observation: ...
 
-    def step(self, action: int) -> Step: ...
+    def step(self, action: int) -> Transition: ...
 
-    def film(self, action: int) -> tuple[Step, list[Frame]]:
+    def film(self, action: int) -> tuple[Transition, list[Frame]]:
         """`step`, with every picture that a viewer sees during it."""
 
     def snapshot(self) -> Any: ...
@@ -81,6 +109,9 @@ class Simulator(Protocol):
         """Go back to a snapshot. A seed gives chance events a new future from there."""
 
     def frame(self) -> Frame: ...
+
+    def appearance(self, hide_score: Callable[[Frame], Frame]) -> bytes:
+        """Equal for states that a participant could not tell apart."""
 
 
 class Agent(Protocol):

@@ -12,7 +12,7 @@ from osf.episode import record_episode
 from osf.errors import UserError
 from osf.intervals import Estimate
 from osf.lockstep import lanes_for
-from osf.play import MAX_EPISODE_STEPS, Game, play
+from osf.play import MAX_EPISODE_STEPS, GameResult, play
 from osf.protocols import Agent
 from osf.search import StoppingRule, find_holds
 from osf.simulators.factory import borrowed_simulators
@@ -108,7 +108,7 @@ def time_explanations(agent: Agent, deltas: Sequence[float], seed: int = 0) -> l
 
 def _timed_games(
     agent: Agent, seeds: Sequence[int], delta: float, epsilon: float, max_steps: int
-) -> tuple[list[Game], float]:
+) -> tuple[list[GameResult], float]:
     _load_simulators(agent)
     start = time.perf_counter()
     games = play(agent, seeds, delta, epsilon, max_steps)

@@ -1,4 +1,4 @@
-"""The bundle's format: manifest.json and clips/ID.mp4. It holds keys and numbers, no wording."""
+"""The bundle's format: manifest.json and clips/ID.mp4. It holds no participant's wording."""
 
 import hashlib
 import json
@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from osf.errors import UserError
+from stimuli import format1
 
 BUNDLE_FORMAT = 2
+MOST_BY_GUESSING = 0.75
+"""A rule of thumb that scores more than this gives the answers away."""
 _HASHED_KEYS = ("env", "conditions", "answers", "sets")
 
 
@@ -69,51 +72,70 @@ class ExplainedItem(Item):
     measures: dict[str, float] = {}
 
 
-class PredictionTrial(Item):
-    """The clip ends on the state to predict from, before the action shows."""
+class Trial(Item):
+    """A clip that ends on a state, before the action shows, and one question about it."""
 
+    prompt: Phrase
+    options: dict[str, Phrase | None]
+    """Each answer's key, with its wording. None stands for the game's label of that action."""
     answer: str
-    previous: str
-    q_values: dict[str, float]
-    """The best Q-value among each offered answer's actions."""
+    previous: str | None = None
+    """What the agent was last seen to do."""
+    q_values: dict[str, float] | None = None
+    """For partial credit: the best Q-value among each option's actions."""
+    action: str | None = None
+    seconds: float | None = None
+    """If the question is about a hold of `action`, its length. The page shows it as a bar."""
 
 
-class ToleranceTrial(Item):
-    """If the agent kept up `action` for `seconds` from the clip's end, what would it expect?"""
+class AgentComparison(_Record):
+    """Explained clips of several agents, and then the question of which is best."""
 
-    action: str
-    seconds: float
-    answer: Literal["same", "worse"]
-
-
-class ChoiceItem(_Record):
     id: str
     agents: list[str]
-    best: str | None
+    best: str | None = None
     """None for a preference question."""
     difficulty: Literal["clear", "close", "preference"]
     shown: dict[str, dict[str, list[ExplainedItem]]]
     """By condition, then by agent."""
 
 
+class TaskPages(_Record):
+    """One task of one stimulus set: its lessons, its trials or its comparisons."""
+
+    label: str = ""
+    """For reports: the start of its outcome's label."""
+    noun: str = ""
+    """For reports: what one of its items is called."""
+    lessons: dict[str, list[ExplainedItem]] = {}
+    """Explained clips to watch, by condition."""
+    practice: Trial | None = None
+    trials: list[Trial] = []
+    shuffles_options: bool = False
+    comparisons: list[AgentComparison] = []
+
+
 class StimulusSet(_Record):
     id: str
-    teaching: dict[str, list[ExplainedItem]]
-    """By condition."""
-    practice: PredictionTrial
-    prediction: list[PredictionTrial]
-    tolerance: list[ToleranceTrial]
-    choices: list[ChoiceItem]
+    tasks: dict[str, TaskPages]
+    """In the session's order. A task's name starts its keys of text, and is its export block."""
 
-    def explained(self, condition: str) -> list[ExplainedItem]:
-        """Every explanation that a participant in this condition sees."""
-        chosen = [items for choice in self.choices for items in choice.shown[condition].values()]
-        return [item for items in (self.teaching[condition], *chosen) for item in items]
+    def explained(self, condition: str | None = None) -> Iterator[ExplainedItem]:
+        """Every explanation that a participant in this condition sees, or that anyone does."""
+        for task in self.tasks.values():
+            shown = list(task.lessons.items())
+            for comparison in task.comparisons:
+                for arm, by_agent in comparison.shown.items():
+                    shown += [(arm, items) for items in by_agent.values()]
+            yield from (item for arm, items in shown if condition in (arm, None) for item in items)
 
-    def items(self) -> Iterator[Item]:
-        for condition in self.teaching:
-            yield from self.explained(condition)
-        yield from (self.practice, *self.prediction, *self.tolerance)
+    def trials(self) -> list[Trial]:
+        """Of all tasks, each one's practice trial first."""
+        tasks = self.tasks.values()
+        return [trial for task in tasks for trial in (task.practice, *task.trials) if trial]
+
+    def items(self) -> list[Item]:
+        return [*self.explained(), *self.trials()]
 
 
 class Arm(_Record):
@@ -122,6 +144,9 @@ class Arm(_Record):
     explainer: str
     """A built-in explainer's name or a plug-in's class name. Its text keys start with this."""
     delta: float
+    shows: str = ""
+    states: str = ""
+    """With `shows`, the explainer's and the selection's words for a paper's method."""
 
 
 class AgentRecord(_Record):
@@ -148,14 +173,14 @@ class Manifest(_Record):
     agents: list[AgentRecord]
     conditions: list[Arm]
     answers: list[str]
-    """What prediction trials offer, in the order to show."""
+    """The agent's answers that trials offer, such as `up`."""
     stochastic: bool
     sets: list[StimulusSet]
     baselines: dict[str, dict[str, float]]
-    """For `prediction`, `tolerance` and `choice`: what each guessing strategy would score."""
+    """By task: what each guessing strategy would score."""
     audit: list[Finding]
     settings: dict[str, JsonValue]
-    """`StimuliDesign.without_wording()` at generation."""
+    """`StimuliSettings.without_wording()` at generation."""
     inputs: str
     """A hash of all that generation read: settings, weights, plug-ins and versions."""
     versions: dict[str, str]
@@ -166,7 +191,14 @@ class Manifest(_Record):
     @classmethod
     def _with_hash(cls, content: Any) -> Any:
         """A manifest that is being made has no hash yet, and one of format 1 stored none."""
-        return content if "sha256" in content else {**content, "sha256": _hash_of(content)}
+        if "sha256" not in content:
+            content = to_jsonable_python(content, exclude_none=True)
+            content["sha256"] = _hash_of(content)
+        return format1.with_tasks(content) if content.get("format") == 1 else content
+
+    def stored(self) -> bytes:
+        """The content of manifest.json."""
+        return self.model_dump_json(indent=1, exclude_none=True).encode()
 
     def clip_ids(self) -> set[str]:
         return {item.clip.id for each in self.sets for item in each.items()}

@@ -8,6 +8,7 @@ from typing import Literal
 from osf.errors import UserError, writing_to
 from osf.games import describe_game
 from osf.workers import Progress, no_progress, workers
+from stimuli.audit.contact_sheet import contact_sheet
 from stimuli.bundle import (
     BundleError,
     Manifest,
@@ -17,9 +18,8 @@ from stimuli.bundle import (
     set_aside,
 )
 from stimuli.cache import Cache, write_whole
-from stimuli.contact_sheet import contact_sheet
-from stimuli.design import StimuliDesign
 from stimuli.inputs import read_inputs
+from stimuli.settings import StimuliSettings
 from stimuli.wording import Wording
 
 SeenBundles = Callable[[], Mapping[str, str]]
@@ -29,7 +29,7 @@ Change = Literal["made", "mended", "unchanged", "frozen"]
 
 
 def generate(
-    design: StimuliDesign,
+    settings: StimuliSettings,
     folder: Path,
     text: Mapping[str, str],
     *,
@@ -43,24 +43,23 @@ def generate(
 
     def build() -> Manifest:
         # Imported here, so that an unchanged study is done in a moment.
-        from stimuli import building
-        from stimuli.cast import assemble
+        from stimuli.build import build_manifest, load
 
-        cast = assemble(design, read_inputs(design, folder), folder)
+        setup, explainers = load(settings, folder)
         with workers(jobs, scheduler):
-            return building.build(cast, cache, progress)
+            return build_manifest(setup, explainers, cache, progress)
 
     def sheet_of(manifest: Manifest) -> bytes:
-        wording = Wording(describe_game(manifest.env, design.game_info), text)
+        wording = Wording(describe_game(manifest.env, settings.game_info), text)
         wording.check(manifest)
         return contact_sheet(manifest, wording).encode()
 
     previous = _previous_manifest(bundle)
     if previous and previous.digest() == seen().get("main"):
-        if changed := design.changed_since(previous.settings):
+        if changed := settings.changed_since(previous.settings):
             raise _in_use(f"Undo the change to stimuli.{changed[0]}")
         return previous, "mended" if _mend(bundle, previous, cache, build) else "frozen"
-    if previous and previous.inputs == read_inputs(design, folder).key:
+    if previous and previous.inputs == read_inputs(settings, folder).key:
         mended = _mend(bundle, previous, cache, build)
         write_whole(bundle / "index.html", sheet_of(previous))
         return previous, "mended" if mended else "unchanged"
@@ -110,7 +109,7 @@ def _make_way(
 def _install(bundle: Path, manifest: Manifest, cache: Cache) -> None:
     """Clips are named by content, so new ones can lie beside the old until the manifest changes."""
     _copy_clips(manifest.clip_ids(), cache, bundle)
-    write_whole(bundle / "manifest.json", manifest.model_dump_json(indent=1).encode())
+    write_whole(bundle / "manifest.json", manifest.stored())
     wanted = {clip_path(bundle, clip_id) for clip_id in manifest.clip_ids()}
     for stale in set((bundle / "clips").iterdir()) - wanted:
         stale.unlink()

@@ -13,9 +13,9 @@ from osf.agents.sources import agent_file
 from osf.errors import UserError
 from osf.plugins import is_plugin, split_plugin
 from osf.simulators.factory import borrowed_simulators
-from osf.simulators.ids import canonical_env
+from osf.simulators.families import canonical_env
 from stimuli.cache import key_of
-from stimuli.design import SettingError, StimuliDesign
+from stimuli.settings import SettingError, StimuliSettings
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,19 @@ def blame(*key: str | int) -> Iterator[None]:
         raise SettingError(key, str(error)) from error
 
 
-def read_inputs(design: StimuliDesign, folder: Path) -> Inputs:
+def read_inputs(settings: StimuliSettings, folder: Path) -> Inputs:
     with blame("game"):
-        env = canonical_env(design.game)
+        env = canonical_env(settings.game)
     agents, plugins = {}, {}
-    for name, key in design.agent_keys().items():
+    for name, key in settings.agent_keys().items():
         with blame(*key):
             agents[name] = hashlib.sha256(_agent_content(name, env, folder)).hexdigest()
-    for number, condition in enumerate(design.conditions):
+    for number, condition in enumerate(settings.conditions):
         if is_plugin(condition.explainer):
             with blame("conditions", number, "explainer"):
                 source = split_plugin(condition.explainer, folder)[0].read_bytes()
             plugins[condition.explainer] = hashlib.sha256(source).hexdigest()
-    return Inputs(env, agents, plugins, key_of(design.without_wording(), agents, plugins))
+    return Inputs(env, agents, plugins, key_of(settings.without_wording(), agents, plugins))
 
 
 def _agent_content(name: str, env: str, folder: Path) -> bytes:

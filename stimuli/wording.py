@@ -9,31 +9,39 @@ from pathlib import Path
 
 from osf.errors import UserError
 from osf.games import Game
-from stimuli.bundle import Manifest, Phrase
+from stimuli.bundle import Manifest, Phrase, Trial
 
-_BLANK = re.compile(r"\{(\w+)\}")
+_HERE = Path(__file__).parent
+BLANK = re.compile(r"\{(\w+)\}")
+
+
+def read_text(*files: Path) -> dict[str, str]:
+    """Wording by dotted key, such as `osf.caption_hold`."""
+    tables = [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
+    return {
+        f"{name}.{k}": text for each in tables for name in each for k, text in each[name].items()
+    }
 
 
 @cache
-def default_text() -> dict[str, str]:
-    """Our wording for clips and explainers, by dotted key such as `osf.caption_hold`."""
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {f"{table}.{key}": text for table, keys in tables.items() for key, text in keys.items()}
+def clip_text() -> dict[str, str]:
+    return read_text(_HERE / "wording.toml", *sorted(_HERE.glob("explainers/*.toml")))
+
+
+@cache
+def stimuli_text() -> dict[str, str]:
+    """Our wording for tasks, clips and explainers."""
+    return read_text(*sorted(_HERE.glob("tasks/*.toml"))) | clip_text()
 
 
 @dataclass(frozen=True)
 class Wording:
     game: Game
     text: Mapping[str, str]
-    """The study's own text by dotted key. It wins over `default_text`."""
-
-    def has(self, key: str) -> bool:
-        return key in self.text or key in default_text()
+    """The study's own text by dotted key. It wins over `stimuli_text`."""
 
     def say(self, phrase: Phrase) -> str:
         """Plain text. `{action}` reads 'moving up', `{Action}` 'Moving up'."""
-        if not self.has(phrase.key):
-            raise UserError(f'No text for "{phrase.key}". Add it under [session.text].')
         values = {name: self._written(value) for name, value in phrase.values.items()}
         if "action" in values:
             doing = self.game.label(values["action"]).doing
@@ -48,24 +56,32 @@ class Wording:
                 )
             return values[blank[1]]
 
-        return _BLANK.sub(fill, self._template(phrase.key))
+        return BLANK.sub(fill, self._template(phrase.key))
+
+    def options(self, trial: Trial) -> dict[str, str]:
+        """The wording of each of a trial's answers."""
+        return {
+            key: self.say(phrase) if phrase else self.game.label(key).button
+            for key, phrase in trial.options.items()
+        }
 
     def check(self, manifest: Manifest) -> None:
         """Fail now, not on a participant's page, if some phrase cannot be said."""
-        for arm in manifest.conditions:
-            self.say(Phrase(key=f"{arm.explainer}.instructions"))
+        phrases = [Phrase(key=f"{arm.explainer}.instructions") for arm in manifest.conditions]
         for each in manifest.sets:
-            for item in each.items():
-                clip = item.clip
-                phrases = [*clip.panels, *(m.label for m in clip.markers)]
-                for phrase in phrases + [cue.text for cue in clip.cues]:
-                    self.say(phrase)
-            for arm in manifest.conditions:
-                for explained in each.explained(arm.name):
-                    self.say(explained.caption)
+            for clip in (item.clip for item in each.items()):
+                phrases += [*clip.panels, *(marker.label for marker in clip.markers)]
+                phrases += [cue.text for cue in clip.cues]
+            phrases += [item.caption for item in each.explained()]
+            for trial in each.trials():
+                phrases += [trial.prompt, *filter(None, trial.options.values())]
+        for phrase in phrases:
+            self.say(phrase)
 
     def _template(self, key: str) -> str:
-        return self.text[key] if key in self.text else default_text()[key]
+        if key not in self.text and key not in stimuli_text():
+            raise UserError(f'No text for "{key}". Add it under [session.text].')
+        return self.text[key] if key in self.text else stimuli_text()[key]
 
     def _written(self, value: str | int | float) -> str:
         if isinstance(value, float):

@@ -9,16 +9,14 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import Connection
 
+from analysis.models.comparisons import model_named
 from stimuli.cache import write_whole
-from study_app.design import Design, current_design, placeholder_error
 from study_app.export.description import check_plan, describe
 from study_app.export.folder import timestamp
 from study_app.store import participants, phases
 from study_app.store.database import Database, database_url
 from study_app.study import Study
-
-DOCUMENT = "preregistration.md"
-PAUSE_WARNING = "Recruitment is paused, so newcomers are turned away. Resume it in the monitor."
+from study_app.study.design import Design, current_design, placeholder_error
 
 
 def freeze_study(study: Study, database: str | None = None) -> Path:
@@ -33,13 +31,14 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    path = study.folder / DOCUMENT
+    path = study.folder / phases.PREREGISTRATION
     with Database(database_url(study, database)) as opened, opened.write() as connection:
         design = phases.freeze(connection, study)
         state = phases.read_state(connection)
         sizes = phases.cohorts(connection)
         document = templates.get_template("preregistration.md.j2").render(
             design=design,
+            model=model_named(design.plan.test),
             described=describe(design),
             frozen_at=timestamp(state.frozen_at or 0),
             pilots=sum(size for cohort, size in sizes.items() if cohort.phase == "pilot"),
@@ -62,7 +61,7 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
 
 def _warnings(connection: Connection, design: Design) -> Iterator[str]:
     if phases.read_state(connection).paused:
-        yield PAUSE_WARNING
+        yield phases.PAUSE_WARNING
     now, timeout = time.time(), design.session.timeout_minutes
     for cohort in phases.cohorts(connection):
         pilots = participants.members(connection, cohort) if cohort.phase == "pilot" else []

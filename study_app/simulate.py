@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
+from analysis.plan import Plan
 from osf.errors import UserError, suggest
-from study_app.design import Design
 from study_app.export.description import describe
 from study_app.session.flow import Position
 from study_app.session.intake import Intake
@@ -22,8 +22,8 @@ from study_app.store.designs import save_design
 from study_app.store.participants import remove_simulated
 from study_app.store.phases import read_state, study_design
 from study_app.study import Study
+from study_app.study.design import Design
 
-_ACCURACIES = {f"{block}_accuracy": block for block in ("prediction", "tolerance", "choice")}
 _SHARE_KNOWN = 0.3
 """How far from chance towards perfect an average participant is."""
 _ITEM_SPREAD = 0.5
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_ARRIVALS = 600
 
 
 @dataclass(frozen=True)
-class Population:
+class SimulatedPopulation:
     effects: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """By condition and outcome: a change in accuracy as a share, or in a rating in points."""
     spread: float = 0.6
@@ -47,7 +47,7 @@ def read_effects(texts: list[str]) -> dict[tuple[str, str], float]:
         target, _, size = text.rpartition("=")
         condition, _, outcome = target.partition(":")
         try:
-            effects[condition, outcome or "prediction_accuracy"] = float(size)
+            effects[condition, outcome or Plan().primary] = float(size)
         except ValueError as error:
             raise UserError(
                 f"Cannot read --effect {text}. Write CONDITION=SIZE or CONDITION:OUTCOME=SIZE, "
@@ -60,13 +60,13 @@ def simulate(
     study: Study,
     participants: int,
     seed: int = 0,
-    population: Population | None = None,
+    population: SimulatedPopulation | None = None,
     database: str | None = None,
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> None:
     """Replace the study's simulated participants. Real ones are not touched."""
     design = study_design(study, database)
-    model = _Model(design, population or Population(), seed)
+    model = _Model(design, population or SimulatedPopulation(), seed)
     # They all arrive in the past, so that those who drop out have timed out.
     waited = 60 * design.session.timeout_minutes + 86_400
     start = time.time() - waited - participants * _SECONDS_BETWEEN_ARRIVALS
@@ -92,11 +92,14 @@ def simulate(
 class _Model:
     """What all simulated participants have in common."""
 
-    def __init__(self, design: Design, population: Population, seed: int) -> None:
+    def __init__(self, design: Design, population: SimulatedPopulation, seed: int) -> None:
         self.population, self._seed = population, seed
         described = describe(design)
         self.questions = {question.id: question for question in described.questions}
-        accuracies = [name for name, block in _ACCURACIES.items() if described.scored_trials(block)]
+        self.blocks = described.trial_blocks
+        accuracies = [
+            f"{block}_accuracy" for block in self.blocks if described.scored_trials(block)
+        ]
         outcomes = [*accuracies, *described.scales()]
         for (condition, outcome), size in population.effects.items():
             for kind, name, known in (
@@ -107,7 +110,7 @@ class _Model:
                     raise UserError(
                         f"--effect: there is no {kind} '{name}'. {suggest(name, known)}"
                     )
-            if not abs(size) <= (limit := 0.5 if outcome in _ACCURACIES else 10):
+            if not abs(size) <= (limit := 0.5 if outcome in accuracies else 10):
                 raise UserError(
                     f"--effect: a change in {outcome} must be from -{limit} to {limit}. "
                     "Ten points of accuracy are 0.1, and one point of a rating is 1."
@@ -161,7 +164,7 @@ class _Person:
         if ask.right is None:
             return draw.randrange(count)
         right = ask.place_of(ask.right)
-        if step.block in (*_ACCURACIES.values(), "practice"):
+        if step.block in (*self._model.blocks, "practice"):
             chance = self._model.chance_right(step, condition, self._ability)
         else:
             chance = {"comprehension": 0.95, "explanation_check": 0.85}.get(step.block, 1)

@@ -29,7 +29,14 @@ def stored_json(name):
 
 def test_the_study_file_and_its_bundle_open_whole(study):
     manifest = read_manifest(study / "bundle")
-    assert holds(manifest.model_dump(mode="json"), stored_json("bundle/manifest.json"))
+    found = manifest.model_dump(mode="json")
+    for each in found["sets"]:
+        tasks = each["tasks"]
+        each |= {name: task["trials"] for name, task in tasks.items()}
+        each["teaching"] = tasks["teaching"]["lessons"]
+        each["practice"] = tasks["prediction"]["practice"]
+        each["choices"] = tasks["choice"]["comparisons"]
+    assert holds(found, stored_json("bundle/manifest.json"))
     assert holds(load_study(study).stimuli.without_wording(), manifest.settings)
     assert manifest.digest() in (study / "preregistration.md").read_text(encoding="utf-8")
 

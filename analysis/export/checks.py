@@ -5,14 +5,13 @@ from typing import get_args
 
 import pandas as pd
 
-from analysis import schema
-from analysis.export import format1
-from analysis.export.table import MEND, Table
-from analysis.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE, TRIAL_BLOCKS, Design
+from analysis.export import format1, schema
+from analysis.export.csv_file import MEND, CsvFile
+from analysis.export.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE, DesignRecord
 from osf.errors import UserError
 
 
-def check_whole_files(people: Table, responses: Table, design: Design) -> None:
+def check_whole_files(people: CsvFile, responses: CsvFile, design: DesignRecord) -> None:
     _check_participants(people, design)
     for table in (people, responses):
         stated = design.row_counts.get(table.path.name, len(table.rows))
@@ -23,10 +22,10 @@ def check_whole_files(people: Table, responses: Table, design: Design) -> None:
                 "analysis.exclusions.ids."
             )
     responses.require_among("participant", people.rows["participant"], f"in {PARTICIPANTS_FILE}")
-    responses.require_among("block", get_args(schema.Block), "a block")
+    responses.require_among("block", design.blocks, "a block")
 
 
-def check_phase(people: Table, responses: Table, design: Design) -> None:
+def check_phase(people: CsvFile, responses: CsvFile, design: DesignRecord) -> None:
     """For tables that hold only the design's phase."""
     _check_trials(responses, design)
     _check_questions(responses, design)
@@ -35,7 +34,7 @@ def check_phase(people: Table, responses: Table, design: Design) -> None:
     _check_summaries(people, responses)
 
 
-def _check_participants(table: Table, design: Design) -> None:
+def _check_participants(table: CsvFile, design: DesignRecord) -> None:
     rows = table.rows
     table.refuse(rows["participant"].duplicated(), "participant", "has two rows")
     table.require_among("phase", get_args(schema.Phase), "a phase")
@@ -55,10 +54,10 @@ def _check_participants(table: Table, design: Design) -> None:
         table.refuse(placed & ~rows[column].isin(names), column, f"is not in {DESIGN_FILE}")
 
 
-def _check_trials(table: Table, design: Design) -> None:
-    rows = table.rows[table.rows["block"].isin([*TRIAL_BLOCKS, "rating"])]
+def _check_trials(table: CsvFile, design: DesignRecord) -> None:
+    rows = table.rows[table.rows["block"].isin([*design.trial_blocks, "rating"])]
     table.refuse(rows.duplicated(["participant", "block", "item"]), "item", "is answered twice")
-    for block in TRIAL_BLOCKS:
+    for block in design.trial_blocks:
         trials = [trial for each in design.sets for trial in each.trials if trial.block == block]
         answers = rows[rows["block"] == block]
         keys = answers["item"].map({trial.id: trial.answer or "" for trial in trials})
@@ -69,15 +68,15 @@ def _check_trials(table: Table, design: Design) -> None:
         table.refuse(~agrees, "correct", f"contradicts the answer and its key in {DESIGN_FILE}")
     table.refuse((rows["credit"] < 0) | (rows["credit"] > 1), "credit", "is not from 0 to 1")
     table.refuse((rows["correct"] == 1) & (rows["credit"] < 1), "credit", "contradicts correct")
-    is_trial = table.rows["block"].isin(TRIAL_BLOCKS)
+    is_trial = table.rows["block"].isin(design.trial_blocks)
     table.require_filled(is_trial, "answer", "response_seconds")
-    table.require_filled(table.rows["block"] == "prediction", "credit")
+    table.require_filled(table.rows["block"].isin(design.credited_tasks), "credit")
     if design.confidence_points:
         table.require_filled(is_trial, "confidence")
         _check_points(table, rows, "confidence", design.confidence_points)
 
 
-def _check_questions(table: Table, design: Design) -> None:
+def _check_questions(table: CsvFile, design: DesignRecord) -> None:
     rows = table.rows[table.rows["block"].isin(["rating", "demographics"])]
     known = [question.id for question in design.questions]
     table.refuse(~rows["item"].isin(known), "item", f"is not in {DESIGN_FILE}")
@@ -89,14 +88,16 @@ def _check_questions(table: Table, design: Design) -> None:
             _check_points(table, rows[rows["item"] == question.id], "value", question.points)
 
 
-def _check_points(table: Table, rows: pd.DataFrame, column: str, points: tuple[int, int]) -> None:
+def _check_points(table: CsvFile, rows: pd.DataFrame, column: str, points: tuple[int, int]) -> None:
     low, high = points
     wrong = rows[column].notna() & ~rows[column].isin(range(low, high + 1))
     table.refuse(wrong, column, f"is not a point of the scale from {low} to {high}")
 
 
-def _check_trials_are_of_their_set(people: Table, responses: Table, design: Design) -> None:
-    rows = responses.rows[responses.rows["block"].isin(TRIAL_BLOCKS)]
+def _check_trials_are_of_their_set(
+    people: CsvFile, responses: CsvFile, design: DesignRecord
+) -> None:
+    rows = responses.rows[responses.rows["block"].isin(design.trial_blocks)]
     assigned = rows["participant"].map(people.rows.set_index("participant")["stimulus_set"])
     for each in design.sets:
         foreign = (assigned == each.id) & ~rows["item"].isin([trial.id for trial in each.trials])
@@ -104,7 +105,7 @@ def _check_trials_are_of_their_set(people: Table, responses: Table, design: Desi
     responses.refuse(assigned == "", "participant", f"has no stimulus_set in {PARTICIPANTS_FILE}")
 
 
-def _check_none_is_missing(people: Table, responses: Table, design: Design) -> None:
+def _check_none_is_missing(people: CsvFile, responses: CsvFile, design: DesignRecord) -> None:
     """Nothing can be skipped, so how far someone got says how many rows they have."""
     for block, in_set in _rows_of_a_session(responses, design).items():
         whole = people.rows["stimulus_set"].map(in_set).astype(float).fillna(0)
@@ -122,17 +123,16 @@ def _check_none_is_missing(people: Table, responses: Table, design: Design) -> N
             )
 
 
-def _rows_of_a_session(responses: Table, design: Design) -> dict[str, dict[str, int]]:
+def _rows_of_a_session(responses: CsvFile, design: DesignRecord) -> dict[str, dict[str, int]]:
     """By block and stimulus set."""
     counts: dict[str, dict[str, int]] = {}
+    # No test depends on these, so an export may be published without them.
+    dispensable = {task.name: task.items for task in design.tasks if task.layout == "lessons"}
+    dispensable["attention"] = design.attention_checks
     for each in design.sets:
         blocks: list[str] = [trial.block for trial in each.trials]
         blocks += [question.block for question in design.questions if question.kind != "text"]
-        # No test depends on the next two, so an export may be published without them.
-        for block, count in (
-            ("teaching", each.teaching_items),
-            ("attention", design.attention_checks),
-        ):
+        for block, count in dispensable.items():
             if (responses.rows["block"] == block).any():
                 blocks += [block] * count
         for block in dict.fromkeys(blocks):
@@ -140,7 +140,7 @@ def _rows_of_a_session(responses: Table, design: Design) -> dict[str, dict[str, 
     return counts
 
 
-def _check_summaries(people: Table, responses: Table) -> None:
+def _check_summaries(people: CsvFile, responses: CsvFile) -> None:
     """participants.csv sums up the checks whose answers are in responses.csv."""
     for column, block, mark in (
         ("attention_failed", "attention", 0),
@@ -156,6 +156,6 @@ def _check_summaries(people: Table, responses: Table) -> None:
             people.refuse(wrong, column, f"contradicts their {block} rows in {RESPONSES_FILE}")
 
 
-def _per_participant(people: Table, rows: pd.DataFrame) -> "pd.Series[float]":
+def _per_participant(people: CsvFile, rows: pd.DataFrame) -> "pd.Series[float]":
     counts = rows["participant"].value_counts()
     return people.rows["participant"].map(counts).astype(float).fillna(0)

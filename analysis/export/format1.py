@@ -1,13 +1,30 @@
-"""What an export of format 1 leaves unsaid, since all its sessions had the same order."""
+"""What an export of format 1 leaves unsaid, since all its sessions had the same tasks."""
 
 import re
+import tomllib
+from collections import Counter
+from pathlib import Path
 
-from analysis.schema import Design
+from analysis.export.schema import DesignRecord, TaskRecord
 
 _PARTS = ("prediction", "tolerance", "choice", "questionnaire")
 
 
-def trials_answered(last_step: str, design: Design, block: str) -> int:
+def with_tasks(design: DesignRecord) -> DesignRecord:
+    if design.tasks:
+        return design
+    words = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    items = Counter(trial.block for trial in design.sets[0].trials)
+    items["teaching"] = design.sets[0].teaching_items
+    tasks = [TaskRecord(name=n, items=items[n], **t) for n, t in words["tasks"].items() if items[n]]
+    conditions = []
+    for arm in design.conditions:
+        shows, states = words["shows"].get(arm.explainer, ""), words["states"][arm.selection]
+        conditions.append(arm.model_copy(update={"shows": shows, "states": states}))
+    return design.model_copy(update={"tasks": tasks, "conditions": conditions})
+
+
+def trials_answered(last_step: str, design: DesignRecord, block: str) -> int:
     """How many of a block's trials lie at or before a step, such as `prediction/3`."""
     part = last_step.partition("/")[0]
     if block not in _PARTS or part not in _PARTS or _PARTS.index(part) < _PARTS.index(block):

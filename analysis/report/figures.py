@@ -15,9 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from analysis.descriptives import CEILING, ItemDifficulty, LikertCounts
-from analysis.power import SampleSize
-from analysis.report.formats import EFFECT_NAMES
+from analysis.models.comparisons import model_named
+from analysis.outcomes.descriptives import CEILING, ItemDifficulty, LikertCounts
+from analysis.power.simulation import SampleSize
 from analysis.results import OutcomeResult, Results
 from analysis.stats.basics import Floats
 
@@ -134,7 +134,7 @@ def effects_figure(results: Results) -> Figure | None:
             tick.set_fontweight("bold")
     reach = max(map(abs, axes.get_xlim()))
     axes.set_xlim(-reach, reach)
-    label = f"Effect ({EFFECT_NAMES[results.design.plan.test]}) with 95% CI"
+    label = f"Effect ({model_named(results.design.plan.test).effect}) with 95% CI"
     figure.supxlabel(label, x=0.6, size=9)
     return figure
 

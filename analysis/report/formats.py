@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 
-from analysis.scores import Outcome
+from analysis.models.comparisons import Model
+from analysis.outcomes.scores import Outcome
 from analysis.stats.basics import Interval
 
 Format = Callable[[float], str]
 NOT_COMPUTED = "–"
-TEST_NAMES = {"mann-whitney": "Mann-Whitney U test", "welch": "Welch's t test"}
-EFFECT_NAMES = {"mann-whitney": "rank-biserial r", "welch": "Hedges' g"}
 
 
 def decimal(value: float, places: int = 2) -> str:
@@ -60,6 +59,14 @@ def p_equals(p: float, alpha: float) -> str:
 
 def span(interval: Interval, style: Format) -> str:
     return f"[{style(interval[0])}, {style(interval[1])}]"
+
+
+def statistic_format(model: Model) -> Format:
+    return half if model.compares_ranks else decimal
+
+
+def effect_format(model: Model) -> Format:
+    return bounded if model.compares_ranks else decimal
 
 
 def score_format(outcome: Outcome) -> Format:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from analysis.checks import Check
-from analysis.comparisons import Comparison, Pair
+from analysis.models.checks import Check
+from analysis.models.comparisons import Comparison, Pair, model_named
 from analysis.report import formats
-from analysis.report.formats import Format, bounded, decimal, half, percent, points
+from analysis.report.formats import Format, decimal, half, percent, points
 from analysis.report.tables import Column, Table, Value
 from analysis.results import OutcomeResult
 
@@ -50,14 +50,13 @@ def pairs_table(
 ) -> Table:
     """The contrasts in each of several samples."""
     first = next(iter(samples.values()))
-    ranks = first.test == "mann-whitney"
-    effect_style = bounded if ranks else decimal
+    model = model_named(first.test)
+    symbol, effect_style = model.effect_symbol, formats.effect_format(model)
     several = len(samples) > 1
     columns = [Column("Contrast"), *[Column("Sample")] * several, Column("n")]
     columns += [Column("Difference", style), interval(style)]
-    columns += [Column("U", half)] if ranks else [Column("t", decimal), Column("df", half)]
-    columns += _p_columns(first.alpha)
-    symbol = "r" if ranks else "g"
+    columns += [Column(model.symbol, formats.statistic_format(model))]
+    columns += [Column("df", half)] * model.has_df + _p_columns(first.alpha)
     columns += [Column(symbol, effect_style), interval(effect_style, f"95% CI of {symbol}")]
     rows: list[list[Value]] = []
     for place in range(len(first.pairs)):
@@ -65,12 +64,12 @@ def pairs_table(
             pair = comparison.pairs[place]
             sizes = f"{comparison.group(pair.a).n} vs {comparison.group(pair.b).n}"
             row: list[Value] = [f"{pair.a} − {pair.b}", *[sample] * several, sizes]
-            row += [pair.difference, pair.difference_interval]
-            row += [pair.u] if ranks else [pair.t, pair.df]
+            row += [pair.difference, pair.difference_interval, pair.statistic]
+            row += [pair.df] * model.has_df
             rows.append([*row, pair.p, pair.p_adjusted, pair.effect, pair.effect_interval])
     pairs = [pair for comparison in samples.values() for pair in comparison.pairs]
     notes = [
-        f"{formats.TEST_NAMES[first.test]}, two-sided, with {formats.EFFECT_NAMES[first.test]}. "
+        f"{model.title}, two-sided, with {model.effect}. "
         f"The difference is of the means{f', in{unit}' if unit else ''}.",
         *_problems(pairs),
     ]

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from analysis.checks import Check, distinct_baselines
-from analysis.comparisons import Comparison, Group, Pair
-from analysis.exclusions import Attrition
+from analysis.models.checks import Check, distinct_baselines
+from analysis.models.comparisons import Comparison, Group, Pair, model_named
+from analysis.outcomes.exclusions import Attrition
 from analysis.report import formats
 from analysis.report.formats import Format, bounded, counted, decimal, p_equals, points, span
 from analysis.results import OutcomeResult, Results
@@ -41,12 +41,12 @@ def _pair_sentence(label: str, pair: Pair, comparison: Comparison, style: Format
 
 def _statistics(pair: Pair, comparison: Comparison) -> str:
     assert pair.p_adjusted is not None and pair.effect is not None
-    if pair.u is not None:
-        test, effect_style = f"U = {formats.half(pair.u)}", bounded
-    else:
-        test, effect_style = f"t({decimal(pair.df or 0, 1)}) = {decimal(pair.t or 0)}", decimal
+    model = model_named(comparison.test)
+    df = f"({decimal(pair.df or 0, 1)})" if model.has_df else ""
+    test = f"{model.symbol}{df} = {formats.statistic_format(model)(pair.statistic or 0)}"
+    effect_style = formats.effect_format(model)
     p = ("exact " if pair.exact else "") + _adjusted(pair.p_adjusted, comparison)
-    effect = f"{formats.EFFECT_NAMES[comparison.test]} = {effect_style(pair.effect)}"
+    effect = f"{model.effect} = {effect_style(pair.effect)}"
     interval = " (no interval, as the groups do not overlap)"
     if pair.effect_interval:
         interval = f", 95% CI {span(pair.effect_interval, effect_style)}"
@@ -247,7 +247,7 @@ def _plain(result: OutcomeResult, pair: Pair) -> str:
             f"({'unadjusted ' if len(planned.pairs) > 1 else ''}95% CI)."
         )
         agrees = all(end * (pair.effect or 0) > 0 for end in pair.difference_interval)
-        if pair.u is not None and pair.significant and not agrees:
+        if model_named(planned.test).compares_ranks and pair.significant and not agrees:
             text += " The test compares ranks, so it need not agree with the means."
     return text
 

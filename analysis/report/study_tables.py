@@ -2,10 +2,11 @@
 
 import json
 
-from analysis.descriptives import number
-from analysis.exclusions import REASONS
+from analysis.models.comparisons import model_named
+from analysis.outcomes.descriptives import number
+from analysis.outcomes.exclusions import REASONS
 from analysis.report import formats
-from analysis.report.formats import bounded, decimal, half, percent
+from analysis.report.formats import decimal, half, percent
 from analysis.report.outcome_tables import COUNT, pairs_table
 from analysis.report.tables import Column, Table, Value
 from analysis.results import Results, Sample
@@ -14,7 +15,8 @@ from analysis.results import Results, Sample
 def overview(results: Results) -> Table:
     """Understanding and liking side by side."""
     plan = results.design.plan
-    style = bounded if plan.test == "mann-whitney" else decimal
+    model = model_named(plan.test)
+    style = formats.effect_format(model)
     rows: list[list[Value]] = [
         [
             result.outcome.label,
@@ -34,7 +36,7 @@ def overview(results: Results) -> Table:
         for pair in result.planned.pairs
     ]
     columns = [Column(title) for title in ("Outcome", "Role", "Contrast", "Means")]
-    columns += [Column(formats.EFFECT_NAMES[plan.test], style), Column("95% CI", style, True)]
+    columns += [Column(model.effect, style), Column("95% CI", style, True)]
     columns += [Column("Holm p", lambda p: formats.p_value(p, plan.alpha))]
     notes = [
         "Holm's correction holds within each outcome, not across them, so only the primary "

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from analysis.export.schema import escape
 from analysis.report.formats import NOT_COMPUTED, Format, span
-from analysis.schema import escape
 from analysis.stats.basics import Interval
 
 Value = str | float | Interval | None

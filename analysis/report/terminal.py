@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from analysis.comparisons import Comparison
-from analysis.power import FEWEST_AN_ARM, SampleSize
+from analysis.models.comparisons import Comparison, model_named
+from analysis.power.simulation import FEWEST_AN_ARM, SampleSize
 from analysis.report import formats
 from analysis.report.outcome_tables import groups_table, pairs_table
 from analysis.report.sentences import comparison_sentences
@@ -37,7 +37,7 @@ def power_lines(size: SampleSize) -> Iterator[str]:
     if size.curve[0].participants_per_arm == size.participants_per_arm:
         yield f"Fewer might do, but no study is sized below {FEWEST_AN_ARM} analysed an arm."
     holm = f", Holm over {size.contrasts} contrasts" if size.contrasts > 1 else ""
-    yield f"\nTest:     {formats.TEST_NAMES[size.test]}, two-sided, α = {size.alpha:g}{holm}"
+    yield f"\nTest:     {model_named(size.test).title}, two-sided, α = {size.alpha:g}{holm}"
     yield f"Scores:   {size.assumption}"
     yield f"Effect:   a difference of {size.difference:.3g} in the mean"
     if size.excluded:

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from pydantic import TypeAdapter
 
-from analysis.comparisons import present
+from analysis.models.comparisons import model_named, present
 from analysis.report import figures, formats, sentences
 from analysis.report.outcome_tables import outcome_tables
 from analysis.report.study_tables import scores, study_tables
@@ -145,6 +145,7 @@ def _templates(results: Results) -> Environment:
         "results": results,
         "design": design,
         "plan": design.plan,
+        "model": model_named(design.plan.test),
         "flow": results.flow,
         "SIMULATED": sentences.SIMULATED,
     }

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 
 from osf.agents.card import AgentCard, read_card
 from osf.agents.dense import Weights
-from osf.agents.native import build_agent
+from osf.agents.formats.native import build_agent
 from osf.intervals import Estimate
 from osf.play import play
 from osf.workers import Progress, no_progress

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from osf.agents.native import read_agent
+from osf.agents.formats import format_of
 from osf.agents.sources import agent_file, split_preprocessing
 from osf.errors import UserError
 from osf.plugins import is_plugin, load_plugin, running_plugin
 from osf.protocols import Agent, AgentSpec, Observation, Values
 from osf.simulators.factory import borrowed_simulators
-from osf.simulators.ids import atari_roms, canonical_env
+from osf.simulators.families import canonical_env, find_env
 
 
 def load_agent(
@@ -72,27 +72,22 @@ def _own_agent(reference: str, env: str | None, folder: Path) -> Agent:
         raise UserError(f"{reference} has no method q_values(observations), so no Q-function.")
     spec = getattr(inner, "spec", None)
     if not isinstance(spec, AgentSpec):
-        env = _required(env, reference)
-        spec = AgentSpec(env, "sb3" if env in atari_roms() else "vector")
+        family, env = find_env(_required(env, reference))
+        spec = AgentSpec(env, next(iter(family.observations)))
     kind = _OwnEmbeddingAgent if hasattr(inner, "embed") else _OwnAgent
     return kind(replace(spec, env=canonical_env(spec.env)), inner, reference)
 
 
 def _network_agent(reference: str, env: str | None, folder: Path, device: str) -> Agent:
     path = agent_file(reference, env, folder)
-    if path.suffix == ".safetensors":
-        agent = read_agent(path, device)
-    else:
-        from osf.agents.checkpoints import read_checkpoint  # torch takes seconds to import.
-
-        agent = read_checkpoint(path, env or "").on(device)
-        _required(env, reference)
+    agent = format_of(path).read_agent(path, env or "", device)
+    _required(agent.spec.env, reference)
     preprocessing = split_preprocessing(reference)[1] or agent.spec.preprocessing
     return with_spec(agent, preprocessing=preprocessing)
 
 
 def _required(env: str | None, reference: str) -> str:
-    if env is None:
+    if not env:
         raise UserError(f"{reference} does not name its environment. Give it with --env.")
     return env
 

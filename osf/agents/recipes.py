@@ -12,10 +12,9 @@ from osf.agents.card import Architecture
 from osf.errors import UserError
 from osf.protocols import AgentSpec
 from osf.simulators.factory import make_simulator
-from osf.simulators.ids import atari_roms, canonical_env
+from osf.simulators.families import find_env
 
 CALIBRATION_STEPS = 5_000
-RANDOM_OPENING = 20
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,20 @@ class Recipe:
 
 
 def recipe_for(env: str, pixels: bool) -> Recipe:
-    env = canonical_env(env)
-    atari = env in atari_roms()
-    if pixels and not atari:
-        raise UserError(f"Only Atari agents can learn from pixels, and {env} is no Atari game.")
+    family, env = find_env(env)
+    fitting = [name for name, sees in family.observations.items() if (sees == "pixels") == pixels]
+    if not fitting:
+        raise UserError(f"An agent cannot learn {env} from pixels. Leave out --pixels.")
     book = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    kind = book["kinds"]["pixels" if pixels else "ram" if atari else "vector"]
+    kind = book["kinds"][family.observations[fitting[0]]]
     game = book["games"].get(env, {})
     spec = AgentSpec(
         env,
-        "sb3" if pixels else "ram" if atari else "vector",
+        fitting[0],
         actions=game.get("actions"),
         gamma=kind["dqn"]["gamma"],
         skipped_frames=game.get("skipped_frames", 0),
-        random_opening=RANDOM_OPENING if atari else 0,
+        random_opening=family.random_opening,
     )
     addresses = None if pixels else game.get("addresses")
     architecture: Architecture = "ram" if addresses else kind["architecture"]

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from osf.agents.card import shipped_agents
+from osf.agents.formats import FORMATS
 from osf.errors import UserError, suggest
 
 GRADES = ("strong", "middling", "weak")
-CHECKPOINT_SUFFIXES = (".zip", ".cleanrl_model", ".safetensors")
 
 
 def split_preprocessing(reference: str) -> tuple[str, str | None]:
@@ -56,7 +56,7 @@ def _download(reference: str) -> Path:
             found = [
                 each
                 for each in huggingface_hub.list_repo_files(repo)
-                if each.endswith(CHECKPOINT_SUFFIXES) and "train_eval_metrics" not in each
+                if each.endswith(tuple(FORMATS)) and "train_eval_metrics" not in each
             ]
             if len(found) != 1:
                 raise UserError(

@@ -14,8 +14,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from osf.agents.card import AgentCard, Architecture
+from osf.agents.formats.native import write_agent
 from osf.agents.grading import CHECKPOINT_SEEDS, grade_checkpoints, with_returns
-from osf.agents.native import write_agent
 from osf.agents.networks import HIDDEN, build_torso, choose_device, half_precision_weights
 from osf.agents.recipes import input_statistics, recipe_for
 from osf.errors import UserError

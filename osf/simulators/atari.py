@@ -1,17 +1,23 @@
 """Atari games on the bare emulator, stepping exactly as the usual wrapper stack does."""
 
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
 
+import cv2
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 
-from osf.protocols import AgentSpec, Frame, Observation, Step
-from osf.simulators.actions import chosen_actions
-from osf.simulators.pixels import first_stack, shrink
+from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
+from osf.simulators.families import canonical_env, plain_name
 
 FRAMES_PER_STEP = 4
 MAX_OPENING_NOOPS = 30
 MAX_GAME_FRAMES = 108_000
+INPUT_SIZE = (84, 84)
+GYMNASIUM_LUMINANCE = np.array([0.2125, 0.7154, 0.0721])
+_ATARI_ID = re.compile(r"(?:ALE/)?(.+?)(?:-ram)?(?:NoFrameskip|Deterministic)?(?:-v\d+)?", re.I)
 
 
 class AtariSnapshot(NamedTuple):
@@ -26,12 +32,21 @@ class AtariSnapshot(NamedTuple):
 
 
 class AtariSimulator:
+    observations: ClassVar[Mapping[str, ObservationKind]] = {
+        "sb3": "pixels",
+        "cleanrl": "pixels",
+        "cleanrl-gymnasium1": "pixels",
+        "ram": "ram",
+    }
+    clips_rewards = shows_losses = True
+    # No-op starts alone give at most 30 different games, and in some games only one.
+    random_opening = 20
     steps_per_second = 60 / FRAMES_PER_STEP
     pictures_per_step = FRAMES_PER_STEP
     _observation: Observation
     _lives: int
 
-    def __init__(self, spec: AgentSpec, rom: str) -> None:
+    def __init__(self, spec: AgentSpec) -> None:
         self._spec = spec
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self._ale = ALEInterface()
@@ -39,15 +54,25 @@ class AtariSimulator:
         self._ale.setFloat("repeat_action_probability", 0.0)
         self._ale.setInt("random_seed", 0)
         self._ale.setInt("max_num_frames_per_episode", MAX_GAME_FRAMES)
-        self._ale.loadROM(str(roms.get_rom_path(rom)))
+        self._ale.loadROM(str(roms.get_rom_path(_roms()[canonical_env(spec.env)])))
         self._legal = self._ale.getMinimalActionSet()
-        self.action_names = chosen_actions(spec, [action.name for action in self._legal])
+        self.action_names = spec.action_names([action.name for action in self._legal])
         self._actions = [Action.__members__[name] for name in self.action_names]
         self._ale.reset_game()
         self._power_on = self._ale.cloneState(include_rng=True)
         self._reel: list[Frame] | None = None
         self._restored_screen: Frame | None = None
         self.reset(0)
+
+    @staticmethod
+    def env_ids() -> Collection[str]:
+        return _roms()
+
+    @staticmethod
+    def match_env(typed: str) -> str | None:
+        """An id such as ALE/Pong-v5 names only the game."""
+        found = None if ":" in typed else _ATARI_ID.fullmatch(typed.strip())
+        return found and {plain_name(name): name for name in _roms()}.get(plain_name(found[1]))
 
     def reset(self, seed: int) -> Observation:
         # Gymnasium derives its generator so, which gives both the same number of no-ops.
@@ -62,7 +87,7 @@ class AtariSimulator:
             self.step(int(self._chance.integers(len(self._actions))))
         return self._observation
 
-    def step(self, action: int) -> Step:
+    def step(self, action: int) -> Transition:
         reward, sensed = self._repeat(self._actions[action])
         self._observation = np.concatenate([self._observation[1:], sensed[None]])
         game_over, lives = self._ale.game_over(), self._ale.lives()
@@ -71,9 +96,9 @@ class AtariSimulator:
         if life_ended and not game_over:
             waiting_reward, sensed = self._repeat(Action.NOOP)
             reward += waiting_reward + self._begin_life(sensed)
-        return Step(self._observation, reward, game_over or life_ended, self._ale.game_over())
+        return Transition(self._observation, reward, game_over or life_ended, self._ale.game_over())
 
-    def film(self, action: int) -> tuple[Step, list[Frame]]:
+    def film(self, action: int) -> tuple[Transition, list[Frame]]:
         reel: list[Frame] = []
         self._reel = reel
         step = self.step(action)
@@ -108,6 +133,9 @@ class AtariSimulator:
             return self._restored_screen
         return self._ale.getScreenRGB()
 
+    def appearance(self, hide_score: Callable[[Frame], Frame]) -> bytes:
+        return hide_score(self.frame()).tobytes()
+
     def _act(self, action: Action) -> float:
         if not (self._spec.sticky and self._chance.random() < self._spec.sticky):
             self._last_action = action
@@ -132,7 +160,7 @@ class AtariSimulator:
         screen = self._ale.getScreenRGB()
         if previous_screen is not None:
             np.maximum(screen, previous_screen, out=screen)
-        return shrink(screen, self._spec.preprocessing)
+        return _shrink(screen, self._spec.preprocessing)
 
     def _begin_life(self, sensed: Observation) -> float:
         """Press FIRE where the game has it, as agents were trained, and start a new stack."""
@@ -142,5 +170,24 @@ class AtariSimulator:
                 gained, sensed = self._repeat(action)
                 reward += gained
         self._lives = self._ale.lives()
-        self._observation = first_stack(sensed, self._spec.preprocessing)
+        self._observation = np.stack([sensed] * (2 if self._spec.preprocessing == "ram" else 4))
+        if self._spec.preprocessing == "sb3":
+            self._observation[:-1] = 0
         return reward
+
+
+def _shrink(screen: Frame, preprocessing: str) -> Observation:
+    """The 84 x 84 grey picture. The order of the two operations changes its bits."""
+    if preprocessing == "sb3":
+        grey = cv2.cvtColor(screen, cv2.COLOR_RGB2GRAY)
+        return cv2.resize(grey, INPUT_SIZE, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(screen, INPUT_SIZE, interpolation=cv2.INTER_AREA)
+    if preprocessing == "cleanrl":
+        return cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    return np.asarray(np.sum(small * GYMNASIUM_LUMINANCE, axis=-1), dtype=np.uint8)
+
+
+@cache
+def _roms() -> dict[str, str]:
+    """Each game's name, such as MsPacman, with its ROM's id."""
+    return {rom.title().replace("_", ""): rom for rom in roms.get_all_rom_ids()}

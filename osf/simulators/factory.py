@@ -8,9 +8,7 @@ import numpy as np
 
 from osf.errors import UserError
 from osf.protocols import AgentSpec, Simulator
-from osf.simulators.atari import AtariSimulator
-from osf.simulators.gymnasium import GymnasiumSimulator
-from osf.simulators.ids import atari_roms, canonical_env
+from osf.simulators.families import find_env
 
 PROBE_STEPS = 40
 _idle: dict[AgentSpec, list[Simulator]] = {}
@@ -19,14 +17,13 @@ _idle_lock = threading.Lock()
 
 def make_simulator(spec: AgentSpec) -> Simulator:
     """A new simulator that gives the agent the observations and actions it was trained on."""
-    rom = atari_roms().get(canonical_env(spec.env))
-    if (rom is None) != (spec.preprocessing == "vector"):
-        needs = "'vector'" if rom is None else "'ram', 'sb3' or 'cleanrl'"
+    family, _ = find_env(spec.env)
+    if family is not spec.family:
         raise UserError(
             f"The agent does not fit {spec.env}: it takes '{spec.preprocessing}' observations, "
-            f"and this environment gives {needs}."
+            f"and this environment gives {' or '.join(map(repr, family.observations))}."
         )
-    simulator = GymnasiumSimulator(spec) if rom is None else AtariSimulator(spec, rom)
+    simulator = family(spec)
     _check_replay(simulator, spec.env)
     return simulator
 

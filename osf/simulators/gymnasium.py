@@ -2,16 +2,16 @@
 
 import copy
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, flatten
 
 from osf.errors import UserError
-from osf.protocols import AgentSpec, Frame, Observation, Step
-from osf.simulators.actions import chosen_actions
+from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
+from osf.simulators.families import plain_name
 
 
 class GymnasiumSnapshot(NamedTuple):
@@ -22,6 +22,10 @@ class GymnasiumSnapshot(NamedTuple):
 
 
 class GymnasiumSimulator:
+    observations: ClassVar[Mapping[str, ObservationKind]] = {"vector": "vector"}
+    # A negative reward may be the cost of time, and an end may be the goal.
+    clips_rewards = shows_losses = False
+    random_opening = 0
     pictures_per_step = 1
     _observation: Observation
 
@@ -38,23 +42,39 @@ class GymnasiumSimulator:
                 "Q-values needs discrete actions."
             )
         legal = [str(space.start + offset) for offset in range(space.n)]
-        self.action_names = chosen_actions(spec, legal)
+        self.action_names = spec.action_names(legal)
         self.steps_per_second = float(self._env.metadata.get("render_fps", 30))
         self.reset(0)
+
+    @staticmethod
+    def env_ids() -> Collection[str]:
+        registered = gymnasium.registry.values()
+        return [spec.id for spec in registered if "ale_py" not in str(spec.entry_point)]
+
+    @staticmethod
+    def match_env(typed: str) -> str | None:
+        """The newest version of that name. With "module:Id", Gymnasium imports the module."""
+        if ":" in typed:
+            return typed
+        specs = [gymnasium.registry[env] for env in GymnasiumSimulator.env_ids()]
+        alike = [
+            spec for spec in specs if plain_name(typed) in map(plain_name, (spec.name, spec.id))
+        ]
+        return max(alike, key=lambda spec: spec.version or 0).id if alike else None
 
     def reset(self, seed: int) -> Observation:
         self._chance = np.random.default_rng([seed, 1])
         self._last_action: int | None = None
         return self._observe(self._env.reset(seed=seed)[0])
 
-    def step(self, action: int) -> Step:
+    def step(self, action: int) -> Transition:
         if self._last_action is None or self._chance.random() >= self._spec.sticky:
             self._last_action = int(self.action_names[action])
         raw, reward, terminated, truncated, _ = self._env.step(self._last_action)
         over = bool(terminated or truncated)
-        return Step(self._observe(raw), float(reward), over, over, over and not terminated)
+        return Transition(self._observe(raw), float(reward), over, over, over and not terminated)
 
-    def film(self, action: int) -> tuple[Step, list[Frame]]:
+    def film(self, action: int) -> tuple[Transition, list[Frame]]:
         return self.step(action), [self.frame()]
 
     def snapshot(self) -> GymnasiumSnapshot:
@@ -78,6 +98,9 @@ class GymnasiumSimulator:
         canvas = copy.deepcopy(self._env.unwrapped)
         canvas.render_mode = "rgb_array"
         return np.ascontiguousarray(canvas.render(), dtype=np.uint8)
+
+    def appearance(self, hide_score: Callable[[Frame], Frame]) -> bytes:
+        return (self._observation.round(3) + 0.0).tobytes()  # Adding 0 turns -0 into 0.
 
     def set_state(self, state: Sequence[float]) -> Observation:
         """Put the environment in a state, where its observation is its whole state."""

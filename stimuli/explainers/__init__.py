@@ -13,8 +13,8 @@ from osf.pictures.footage import film, without_flicker
 from osf.protocols import Agent, Frame, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import Phrase
-from stimuli.pace import Pace
-from stimuli.survey import Survey, look
+from stimuli.record.pace import Pace
+from stimuli.record.probing import ProbedEpisode, fingerprint
 
 __all__ = ["Explainer", "Explanation", "Panel", "Phrase", "Query"]
 
@@ -54,10 +54,10 @@ class Query:
     pace: Pace
     slowed: bool = False
     rollouts: int = 1
-    visited: list[tuple[Survey, list[int]]] = field(default_factory=list)
-    """For counterfactuals: episodes, with the steps whose clips show no trial's state."""
+    visited: list[tuple[ProbedEpisode, list[int]]] = field(default_factory=list)
+    """If it `compares_states`: episodes, with the steps whose clips show no trial's state."""
     filmed: set[int] = field(default_factory=set)
-    """The looks of all states filmed so far, which the audit compares with the trials'."""
+    """The fingerprints of all states filmed so far, which the audit compares with the trials'."""
 
     @property
     def action(self) -> str:
@@ -106,10 +106,10 @@ class Query:
         return [self.episode.action(step) for step in range(start, min(end, len(self.episode)))]
 
     def _watch(self, world: Simulator, observation: Observation) -> None:
-        self.filmed.add(look(self.agent.spec, self.game, world, observation))
+        self.filmed.add(fingerprint(world, self.game))
 
 
 class Explainer(Protocol):
-    """One class is a whole method. An optional `check(agent)` can refuse an agent beforehand."""
+    """One class is a whole method. `loading.ArmExplainer` lists what else it may declare."""
 
     def explain(self, query: Query) -> Explanation: ...

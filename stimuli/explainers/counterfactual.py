@@ -10,6 +10,9 @@ from stimuli.explainers import Explanation, Panel, Phrase, Query
 class Counterfactual:
     """The visited state nearest to the query, in the last hidden layer, with another answer."""
 
+    description = "counterfactuals: the nearest visited state with another greedy action"
+    uses_delta, compares_states = False, True
+
     def check(self, agent: Agent) -> None:
         if not hasattr(agent, "embed"):
             raise UserError(
@@ -18,20 +21,20 @@ class Counterfactual:
             )
 
     def explain(self, query: Query) -> Explanation:
-        own = next(survey for survey, _ in query.visited if survey.episode is query.episode)
+        own = next(probe for probe, _ in query.visited if probe.episode is query.episode)
         others = [
-            (float(np.linalg.norm(survey.features[step] - own.features[query.step])), step, survey)
-            for survey, steps in query.visited
+            (float(np.linalg.norm(probe.features[step] - own.features[query.step])), step, probe)
+            for probe, steps in query.visited
             for step in steps
-            if query.answers[survey.episode.action(step)] != query.action
+            if query.answers[probe.episode.action(step)] != query.action
         ]
         if not others:
             raise UserError(
                 "An agent gives one answer in all its episodes, so it has no counterfactual. "
                 "Raise stimuli.episodes, or use another agent."
             )
-        distance, step, survey = min(others, key=lambda other: other[0])
-        other = replace(query, episode=survey.episode, step=step)
+        distance, step, probe = min(others, key=lambda other: other[0])
+        other = replace(query, episode=probe.episode, step=step)
         return Explanation(
             [
                 Panel(Phrase(key="counterfactual.panel_original"), query.original()),

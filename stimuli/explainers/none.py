@@ -4,6 +4,9 @@ from stimuli.explainers import Explanation, Panel, Phrase, Query
 class PlainPlay:
     """The control arm: the agent's own play, with the same pauses and action label."""
 
+    description = "the agent's plain play, with no explanation"
+    uses_delta = False
+
     def explain(self, query: Query) -> Explanation:
         return Explanation(
             [Panel(Phrase(key="clip.panel_play"), query.original())],

@@ -16,6 +16,9 @@ Map = NDArray[np.float32]
 
 
 class Saliency:
+    description = "perturbation-based saliency maps"
+    uses_delta = False
+
     def __init__(self, moving_only: bool = False) -> None:
         if not isinstance(moving_only, bool):
             raise UserError(f"moving_only must be true or false, not {moving_only!r}.")

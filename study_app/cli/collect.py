@@ -39,8 +39,8 @@ def serve(
     database: DatabaseOption = None,
 ) -> None:
     """Run the study for participants, with its previews and its monitor."""
-    from study_app import server
     from study_app.study import load_study
+    from study_app.web import server
 
     server.serve(load_study(study), host, port, database)
 
@@ -92,7 +92,7 @@ def simulate(
     from study_app.study import load_study
 
     effects = simulation.read_effects(effect or [])
-    population = simulation.Population(effects, spread, dropout, inattentive)
+    population = simulation.SimulatedPopulation(effects, spread, dropout, inattentive)
     with progress_display() as progress:
         simulation.simulate(load_study(study), participants, seed, population, database, progress)
     planted = ", ".join(f"{arm} {size:+g} {outcome}" for (arm, outcome), size in effects.items())
@@ -152,13 +152,12 @@ def wording(
 ) -> None:
     """Print all that participants read, ready to change or translate in study.toml."""
     from osf.games import describe_game
-    from study_app import translation
-    from study_app.study import load_study
+    from study_app.study import load_study, translation
 
     if study is None:
         print(*translation.default_wording_lines(), sep="\n")
         return
-    from osf.simulators.ids import canonical_env
+    from osf.simulators.families import canonical_env
 
     loaded = load_study(study)
     game = describe_game(canonical_env(loaded.stimuli.game), loaded.stimuli.game_info)

@@ -4,10 +4,11 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analysis.models import ModelName
 from osf.errors import UserError
 from study_app.cli.collect import DatabaseOption
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 TestOption = Annotated[
-    Literal["mann-whitney", "welch"] | None,
+    ModelName | None,
     typer.Option(help="The test of each pair. Default: the plan's, or mann-whitney."),
 ]
 AlphaOption = Annotated[
@@ -42,7 +43,7 @@ def analyse(
 ) -> None:
     """Write a report, with tables, figures and sentences for a paper."""
     from analysis import results
-    from analysis.export import read_export
+    from analysis.export.reading import read_export
     from analysis.report import formats, sentences
     from analysis.report.write import write_report
 
@@ -68,7 +69,7 @@ commands.command("analyze", hidden=True)(analyse)
 
 def _export_folder(source: Path, database: str | None, simulated: bool) -> Path:
     """A study is always exported afresh."""
-    from analysis.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE
+    from analysis.export.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE
 
     files = (DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE)
     folder = source.parent if source.name in files else source
@@ -111,10 +112,10 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare groups on one outcome, in any table."""
-    from analysis import comparisons
-    from analysis.groups import split_groups
+    from analysis.models import comparisons
     from analysis.report.terminal import comparison_lines
-    from analysis.sheets import read_sheet
+    from analysis.tables.groups import split_groups
+    from analysis.tables.sheets import read_sheet
 
     plan = _plan(None, test, alpha)
     cells = read_sheet(table, [group, outcome], encoding, separator, sheet)
@@ -168,9 +169,9 @@ def power(
     as_json: JsonOption = False,
 ) -> None:
     """Find how many participants to recruit, by simulating the planned test."""
-    from analysis import scenarios
-    from analysis.export import read_export
-    from analysis.power import sample_size
+    from analysis.export.reading import read_export
+    from analysis.power import scenarios
+    from analysis.power.simulation import sample_size
     from analysis.report.terminal import power_lines
     from study_app.study import load_study
 
@@ -212,25 +213,14 @@ def power(
 
 def _study_design(study: "Study") -> tuple["Plan", list[str], int | None]:
     """The plan, the conditions, and how many trials the primary outcome counts."""
-    stimuli = study.stimuli
-    trials = {
-        "prediction_accuracy": stimuli.prediction.items,
-        "tolerance_accuracy": stimuli.tolerance.items,
-        "choice_accuracy": sum(not choice.preference for choice in stimuli.choices),
-    }
-    conditions = [condition.name for condition in stimuli.conditions]
-    study.analysis.check(
-        conditions=conditions,
-        scales=[
-            question.scale or page.name
-            for page in study.session.questionnaires
-            for question in page.questions
-            if question.kind == "likert"
-        ],
-        tolerance=trials["tolerance_accuracy"] > 0,
-        choice=trials["choice_accuracy"] > 0,
-        confidence=study.session.confidence,
-    )
+    from stimuli.build import task_needs
+
+    needs, session = task_needs(study.stimuli), study.session
+    trials = {f"{name}_accuracy": n.scored_items for name, n in needs.items() if n.scored_items}
+    shares = [*trials, *(f"{name}_credit" for name in needs if needs[name].partial_credit)]
+    conditions = [condition.name for condition in study.stimuli.conditions]
+    scales = [scale for page in session.questionnaires for scale in page.scales()]
+    study.analysis.check(conditions, shares, scales, session.confidence)
     return study.analysis, conditions, trials.get(study.analysis.primary)
 
 

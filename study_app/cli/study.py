@@ -23,9 +23,9 @@ def demo(
     folder: Annotated[Path, typer.Option(help="Where the study is kept.")] = Path("demo"),
 ) -> None:
     """Make the Pong study and serve it. Running it again goes on with the same study."""
-    from study_app import server
-    from study_app.scaffold import start_study
     from study_app.study import load_study
+    from study_app.study.scaffold import start_study
+    from study_app.web import server
 
     if not (folder / "study.toml").exists():
         start_study(folder, "pong")
@@ -47,7 +47,7 @@ def init(
     ] = "pong",
 ) -> None:
     """Start a study with a commented study.toml that runs as it is."""
-    from study_app.scaffold import start_study
+    from study_app.study.scaffold import start_study
 
     print(f"Wrote {start_study(folder, template)}. Next: osf-study generate {folder}")
 
@@ -55,20 +55,19 @@ def init(
 @commands.command()
 def check(study: StudyArgument, database: DatabaseOption = None) -> None:
     """Check study.toml, its agents, explainers and bundle, without generating anything."""
+    from stimuli.build import load
     from stimuli.bundle import read_manifest
-    from stimuli.cast import assemble
-    from stimuli.inputs import read_inputs
-    from study_app.design import placeholder_error
     from study_app.export.description import check_plan
     from study_app.store.phases import seen_bundles, study_design
     from study_app.study import load_study
-    from study_app.translation import translation_gaps
+    from study_app.study.design import placeholder_error
+    from study_app.study.translation import translation_gaps
 
     loaded = load_study(study)
     design, folder = loaded.stimuli, loaded.folder
     with _pointing_into(loaded):
-        inputs = read_inputs(design, folder)
-        players = assemble(design, inputs, folder).players.values()
+        setup, _ = load(design, folder)
+    inputs, players = setup.inputs, setup.players.values()
     _warn_without_mask(loaded, inputs.env)
     answers = dict.fromkeys(answer for player in players for answer in player.answers)
     for gap in translation_gaps(loaded, answers):
@@ -97,7 +96,7 @@ def generate(
     database: DatabaseOption = None,
 ) -> None:
     """Make the study's clips and trials, audit them, and write the contact sheet."""
-    from stimuli.audit_text import audit_lines, cautions
+    from stimuli.audit.text import audit_lines, cautions
     from stimuli.generate import generate as generate_bundle
     from study_app.store.phases import bundles_in_use
     from study_app.study import load_study
@@ -132,7 +131,7 @@ def generate(
 @contextmanager
 def _pointing_into(study: "Study") -> Iterator[None]:
     """Give a mistake in [stimuli] its line in the file."""
-    from stimuli.design import SettingError
+    from stimuli.settings import SettingError
 
     try:
         yield

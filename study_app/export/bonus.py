@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
-from sqlalchemy import Connection
-
-from analysis.schema import TRIAL_BLOCKS, escape
+from analysis.export.schema import escape
 from study_app.export.folder import choose_cohort, reading
 from study_app.store import participants, phases
+from study_app.store.designs import load_design
 from study_app.store.participants import Participant
 from study_app.study import Study
 
@@ -40,8 +39,12 @@ def bonuses(
         for cohort in real:
             people = [p for p in participants.members(connection, cohort) if p.status != "declined"]
             if cohort == chosen or (cohort.phase == chosen.phase and not design):
+                design_id = str(phases.latest_design_id(connection, cohort))
+                tasks = load_design(connection, design_id).manifest.sets[0].tasks
                 for person in people:
-                    _add(found, person, per_correct * _right_answers(connection, person))
+                    answers = participants.answers_of(connection, person)
+                    marks = [each.marks.get("answer", 0) for each in answers if each.block in tasks]
+                    _add(found, person, per_correct * sum(marks))
             elif completed := sum(person.status == "completed" for person in people):
                 other = f"the {cohort.phase} phase"
                 if cohort.phase == chosen.phase:
@@ -63,9 +66,3 @@ def _add(found: Bonuses, person: Participant, earned: Decimal) -> None:
         found.left_out["who earned less than a cent"] += 1
     else:
         found.amounts[escape(person.recruiter_id)] = amount
-
-
-def _right_answers(connection: Connection, person: Participant) -> int:
-    answers = participants.answers_of(connection, person)
-    trials = (each for each in answers if each.block in TRIAL_BLOCKS)
-    return sum(trial.marks.get("answer", False) for trial in trials)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
-from analysis import schema
+from analysis.export import format1, schema
 from osf.errors import UserError
-from stimuli.bundle import Manifest, StimulusSet
-from stimuli.design import Threshold
-from study_app.design import CONFIDENCE_POINTS, Design, current_design
-from study_app.settings import Session
+from stimuli.bundle import Manifest, StimulusSet, TaskPages
+from stimuli.settings import Threshold
 from study_app.study import Study
+from study_app.study.design import CONFIDENCE_POINTS, Design, current_design
+from study_app.study.settings import Session
 
 
-def export_design(study: Study) -> schema.Design:
+def export_design(study: Study) -> schema.DesignRecord:
     """The study as its files stand, with no participants. It needs the bundle and no database."""
     return describe(current_design(study))
 
@@ -29,9 +29,10 @@ def check_plan(study: Study, design: Design) -> None:
         raise
 
 
-def describe(design: Design) -> schema.Design:
+def describe(design: Design) -> schema.DesignRecord:
     manifest, session = design.manifest, design.session
-    return schema.Design(
+    first = manifest.sets[0]
+    described = schema.DesignRecord(
         title=design.say("page.title"),
         phase="pilot",
         simulated=False,
@@ -41,9 +42,10 @@ def describe(design: Design) -> schema.Design:
         agents=[schema.AgentRecord(**agent.model_dump()) for agent in manifest.agents],
         bundle_hash=design.bundle_hash,
         conditions=list(_condition_records(manifest)),
-        sets=[_set_record(manifest, each) for each in manifest.sets],
+        tasks=[_task_record(name, task) for name, task in first.tasks.items() if task.label],
+        sets=list(map(_set_record, manifest.sets)),
         baselines=manifest.baselines,
-        clip_seconds=manifest.sets[0].teaching[manifest.conditions[0].name][0].clip.seconds,
+        clip_seconds=next(first.explained()).clip.seconds,
         recruiter=session.recruiter.kind,
         assignment=session.assignment,
         attention_checks=session.attention_checks,
@@ -51,6 +53,7 @@ def describe(design: Design) -> schema.Design:
         questions=list(_question_records(session)),
         plan=design.plan,
     )
+    return format1.with_tasks(described)
 
 
 def _condition_records(manifest: Manifest) -> Iterator[schema.ConditionRecord]:
@@ -59,28 +62,34 @@ def _condition_records(manifest: Manifest) -> Iterator[schema.ConditionRecord]:
 
     study: dict[str, Any] = manifest.settings
     for arm, own in zip(manifest.conditions, study["conditions"], strict=True):
-        quantile = threshold(own).or_else(threshold(study)).quantile
+        stated = threshold(own).or_else(threshold(study))
+        quantile = None if stated.delta else stated.quantile
         yield schema.ConditionRecord(**arm.model_dump(), delta_quantile=quantile)
 
 
-def _set_record(manifest: Manifest, stimuli: StimulusSet) -> schema.SetRecord:
-    record = schema.TrialRecord
-    trials = [
-        *(
-            record(id=each.id, block="prediction", options=manifest.answers, answer=each.answer)
-            for each in stimuli.prediction
-        ),
-        *(
-            record(id=each.id, block="tolerance", options=["same", "worse"], answer=each.answer)
-            for each in stimuli.tolerance
-        ),
-        *(
-            record(id=each.id, block="choice", options=each.agents, answer=each.best)
-            for each in stimuli.choices
-        ),
-    ]
-    teaching = stimuli.teaching[manifest.conditions[0].name]
-    return schema.SetRecord(id=stimuli.id, teaching_items=len(teaching), trials=trials)
+def _task_record(name: str, task: TaskPages) -> schema.TaskRecord:
+    return schema.TaskRecord(
+        name=name,
+        label=task.label,
+        noun=task.noun,
+        layout="lessons" if task.lessons else "trials" if task.trials else "comparisons",
+        items=len(task.trials or task.comparisons or next(iter(task.lessons.values()))),
+        partial_credit=any(trial.q_values for trial in task.trials),
+        shuffled=task.shuffles_options or bool(task.comparisons),
+    )
+
+
+def _set_record(stimuli: StimulusSet) -> schema.SetRecord:
+    record, trials, lessons = schema.TrialRecord, [], 0
+    for name, task in stimuli.tasks.items():
+        lessons += max(map(len, task.lessons.values()), default=0)
+        for trial in task.trials:
+            trials += [
+                record(id=trial.id, block=name, options=[*trial.options], answer=trial.answer)
+            ]
+        for each in task.comparisons:
+            trials += [record(id=each.id, block=name, options=each.agents, answer=each.best)]
+    return schema.SetRecord(id=stimuli.id, teaching_items=lessons, trials=trials)
 
 
 def _question_records(session: Session) -> Iterator[schema.QuestionRecord]:

@@ -13,9 +13,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from analysis import schema
+from analysis.export import schema
 from osf.errors import UserError, writing_to
-from study_app.design import Design
 from study_app.export.description import describe
 from study_app.export.rows import Rows
 from study_app.store import participants, phases
@@ -24,6 +23,7 @@ from study_app.store.designs import load_design
 from study_app.store.participants import WITHDRAWN, Participant
 from study_app.store.phases import Cohort
 from study_app.study import Study
+from study_app.study.design import Design
 
 
 def timestamp(seconds: float) -> str:
@@ -77,7 +77,7 @@ def export_study(
 
 def _holds_real_participants(folder: Path) -> bool:
     with suppress(OSError, ValueError):
-        return not schema.Design.model_validate_json(
+        return not schema.DesignRecord.model_validate_json(
             (folder / schema.DESIGN_FILE).read_bytes()
         ).simulated
     return False
@@ -145,7 +145,7 @@ def write_export(connection: Connection, study: Study, cohort: Cohort, folder: P
                 name: Path(scratch, Path(name).name)
                 for name in (*schema.COLUMNS, schema.CODEBOOK_FILE, schema.DESIGN_FILE)
             }
-            row_counts = _write_tables(connection, rows, people, drafts)
+            row_counts = _write_tables(connection, rows, people, description.codebook(), drafts)
             description = description.model_copy(update={"row_counts": row_counts})
             drafts[schema.DESIGN_FILE].write_text(
                 description.model_dump_json(indent=1), encoding="utf-8"
@@ -155,7 +155,11 @@ def write_export(connection: Connection, study: Study, cohort: Cohort, folder: P
 
 
 def _write_tables(
-    connection: Connection, rows: Rows, people: list[Participant], drafts: dict[str, Path]
+    connection: Connection,
+    rows: Rows,
+    people: list[Participant],
+    codebook: list[dict[str, str]],
+    drafts: dict[str, Path],
 ) -> dict[str, int]:
     """Returns each table's count of rows."""
     row_counts = dict.fromkeys(schema.COLUMNS, 0)
@@ -166,20 +170,17 @@ def _write_tables(
             )
             for name in (*schema.COLUMNS, schema.CODEBOOK_FILE)
         }
-        writers[schema.CODEBOOK_FILE].writerow(schema.CODEBOOK_HEADER)
+        writers[schema.CODEBOOK_FILE].writerows([codebook[0], *(row.values() for row in codebook)])
         for name, columns in schema.COLUMNS.items():
-            writers[name].writerow(column.name for column in columns)
-            writers[schema.CODEBOOK_FILE].writerows((name, *column) for column in columns)
+            writers[name].writerow(columns)
         for person in people:
             if person.status == WITHDRAWN:
                 continue
             for name, cells in rows.of(person, participants.answers_of(connection, person)):
                 cells = cells | {"participant": person.id}
                 writers[name].writerow(
-                    None
-                    if (cell := cells.get(column.name)) is None
-                    else _WRITTEN[column.kind](cell)
-                    for column in schema.COLUMNS[name]
+                    None if cells.get(column) is None else _WRITTEN[kind](cells[column])
+                    for column, kind in schema.COLUMNS[name].items()
                 )
                 row_counts[name] += 1
     return row_counts
@@ -197,7 +198,7 @@ def _erased_counts(people: list[Participant]) -> dict[str, dict[str, int]]:
 
 def _description(
     connection: Connection, study: Study, design: Design, cohort: Cohort, people: list[Participant]
-) -> schema.Design:
+) -> schema.DesignRecord:
     state = phases.read_state(connection)
     simulated = cohort.phase == "simulated"
     facts: dict[str, Any] = {

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from analysis import schema
-from study_app.design import Design
+from analysis.export import schema
 from study_app.export.description import describe
 from study_app.store.participants import Participant, StoredAnswer
+from study_app.study.design import Design
 
 Row = tuple[str, dict[str, Any]]
 """A file's name, and its cells by column."""
@@ -27,10 +27,10 @@ class Rows:
         self, design: Design, phase: schema.Phase, now: float, timeout_minutes: float
     ) -> None:
         self._phase, self._now, self._timeout = phase, now, timeout_minutes
-        self._questions = {question.id: question for question in describe(design).questions}
-        self._q_values = {
-            trial.id: trial.q_values for each in design.manifest.sets for trial in each.prediction
-        }
+        described = describe(design)
+        self._questions = {question.id: question for question in described.questions}
+        self._shuffled = [task.name for task in described.tasks if task.shuffled]
+        self._q_values = {t.id: t.q_values for each in design.manifest.sets for t in each.trials()}
 
     def of(self, person: Participant, answers: Sequence[StoredAnswer]) -> Iterator[Row]:
         yield schema.PARTICIPANTS_FILE, self._summary(person, answers)
@@ -86,8 +86,8 @@ class Rows:
             "correct": answer.marks.get("answer"),
             **answer.given,
         }
-        if answer.block == "prediction":
-            cells["credit"] = schema.partial_credit(self._q_values[item], answer.given["answer"])
-        if answer.block in ("choice", "tolerance"):
+        if answer.block != "practice" and (q_values := self._q_values.get(item)):
+            cells["credit"] = schema.partial_credit(q_values, answer.given["answer"])
+        if answer.block in self._shuffled:
             cells["shown_order"] = "|".join(answer.offered["answer"])
         return cells

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from study_app.design import Cell, Design
 from study_app.session.script import QUIZ_TRIES, Script
 from study_app.session.steps import Step, Value
+from study_app.study.design import Cell, Design
 
-Outcome = Literal["completed", "declined", "incompatible_device", "failed_comprehension"]
-_EXITS: dict[str, Outcome] = {"consent": "declined", "device": "incompatible_device"}
+Ending = Literal["completed", "declined", "incompatible_device", "failed_comprehension"]
+_EXITS: dict[str, Ending] = {"consent": "declined", "device": "incompatible_device"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Position:
 
 def next_step(
     design: Design, seed: int, cell: Cell | None, given: Mapping[str, Mapping[str, Value]]
-) -> Position | Outcome | Literal["assign"]:
+) -> Position | Ending | Literal["assign"]:
     """`given` holds the answers so far, by step id and question."""
     for step_id, outcome in _EXITS.items():
         if step_id in given and given[step_id]["answer"] == "no":

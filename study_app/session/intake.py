@@ -6,8 +6,6 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from study_app.design import Design
-from study_app.recruiters import Arrival
 from study_app.session.assignment import least_filled, permuted_block
 from study_app.session.flow import Position, next_step
 from study_app.session.steps import Answer, Value
@@ -15,6 +13,8 @@ from study_app.session.visit import Visit, code_hash
 from study_app.store import participants, places
 from study_app.store.participants import IN_PROGRESS, WITHDRAWN, Participant
 from study_app.store.phases import Cohort, StudyState, read_state
+from study_app.study.design import Design
+from study_app.study.recruiters import Arrival
 
 Refusal = Literal["full", "paused", "repeat", "bad_link"]
 Given = dict[str, dict[str, Value]]

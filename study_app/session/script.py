@@ -6,10 +6,10 @@ from functools import partial
 from random import Random
 from typing import TypeVar
 
-from stimuli.bundle import ChoiceItem, ExplainedItem, PredictionTrial, StimulusSet, ToleranceTrial
-from study_app.design import CONFIDENCE_POINTS, Cell, Design
-from study_app.questionnaires import Questionnaire
+from stimuli.bundle import AgentComparison, ExplainedItem, TaskPages, Trial
 from study_app.session.steps import Ask, Shown, Step, Value
+from study_app.study.design import CONFIDENCE_POINTS, Cell, Design
+from study_app.study.questionnaires import Questionnaire
 
 QUIZ_TRIES = 2
 WHY_LENGTH = 2000
@@ -30,7 +30,7 @@ class Script:
     def opening(self) -> Iterator[Planned]:
         """The steps before the quiz."""
         say = self.design.say
-        game = [Shown(self.design.manifest.sets[0].practice.clip)]
+        game = [Shown(self.design.manifest.sets[0].trials()[0].clip)]
 
         def yes_or_no(block: str) -> list[Ask]:
             options = {key: say(f"{block}.{key}") for key in ("yes", "no")}
@@ -64,90 +64,78 @@ class Script:
         manifest = self.design.manifest
         stimuli = next(each for each in manifest.sets if each.id == cell.stimulus_set)
         explainer = next(arm.explainer for arm in manifest.conditions if arm.name == cell.condition)
-        yield from self._teaching(stimuli.teaching[cell.condition], explainer)
-        yield from self._trials(stimuli)
-        letters_used = 0
-        for number, choice in enumerate(self._shuffled(stimuli.choices, "choices"), 1):
-            yield from self._choice(choice, number, letters_used, cell.condition, explainer)
-            letters_used += len(choice.agents)
+        total = sum(len(task.trials) for task in stimuli.tasks.values())
+        trials_before = letters_used = 0
+        for name, task in stimuli.tasks.items():
+            if task.lessons:
+                yield from self._lessons(name, task.lessons[cell.condition], explainer)
+            if task.trials:
+                yield from self._trials(name, task, trials_before, total)
+                trials_before += len(task.trials)
+            for number, each in enumerate(self._shuffled(task.comparisons, f"{name}s"), 1):
+                yield from self._comparison(name, number, each, letters_used, cell, explainer)
+                letters_used += len(each.agents)
         for number, page in enumerate(self.design.session.questionnaires, 1):
             yield f"questionnaire/{number}", partial(_questionnaire, page)
 
-    def _teaching(self, items: list[ExplainedItem], explainer: str) -> Iterator[Planned]:
-        intro = partial(self._text, "teaching.intro_title", f"{explainer}.instructions")
-        yield "teaching/intro", intro
-        for number, item in enumerate(self._shuffled(items, "teaching"), 1):
-            title = self.design.say("teaching.title", number=number, count=len(items))
-            yield f"teaching/{number}", partial(self._watch, "teaching", title, item, explainer)
+    def _lessons(self, name: str, items: list[ExplainedItem], explainer: str) -> Iterator[Planned]:
+        intro = partial(self._text, f"{name}.intro_title", f"{explainer}.instructions")
+        yield f"{name}/intro", intro
+        for number, item in enumerate(self._shuffled(items, name), 1):
+            title = self.design.say(f"{name}.title", number=number, count=len(items))
+            yield f"{name}/{number}", partial(self._watch, name, title, item, explainer)
         if self.design.check_answers(explainer):
-            yield "teaching/check", partial(self._explanation_check, explainer)
+            yield f"{name}/check", partial(self._explanation_check, name, explainer)
 
-    def _trials(self, stimuli: StimulusSet) -> Iterator[Planned]:
-        prediction = self._shuffled(stimuli.prediction, "prediction")
-        tolerance = self._shuffled(stimuli.tolerance, "tolerance")
-        checks, total = self.design.session.attention_checks, len(prediction) + len(tolerance)
+    def _trials(self, name: str, task: TaskPages, before: int, total: int) -> Iterator[Planned]:
+        """The attention checks are spread over the `total` trials of all tasks."""
+        checks, count = self.design.session.attention_checks, len(task.trials)
+        intro = partial(self._text, f"{name}.intro_title", f"{name}.intro", count=count)
+        yield f"{name}/intro", intro
+        if task.practice:
+            yield f"{name}/practice", partial(self._trial, name, task, task.practice, 0)
+            yield f"{name}/feedback", partial(self._feedback, name, task.practice)
+        for number, trial in enumerate(self._shuffled(task.trials, name), 1):
+            yield f"{name}/{number}", partial(self._trial, name, task, trial, number)
+            for check in range(1, checks + 1):
+                if max(1, check * total // (checks + 1)) == before + number:
+                    yield f"{name}/attention/{check}", partial(self._attention, check)
 
-        def attention_after(done: int) -> Iterator[Planned]:
-            for number in range(1, checks + 1):
-                if max(1, number * total // (checks + 1)) == done:
-                    block = "prediction" if done <= len(prediction) else "tolerance"
-                    yield f"{block}/attention/{number}", partial(self._attention, number)
-
-        yield "prediction/intro", self._intro("prediction", len(prediction))
-        yield "prediction/practice", partial(self._prediction, stimuli.practice, 0, 0)
-        yield "prediction/feedback", partial(self._feedback, stimuli.practice)
-        for number, trial in enumerate(prediction, 1):
-            yield f"prediction/{number}", partial(self._prediction, trial, number, len(prediction))
-            yield from attention_after(number)
-        if tolerance:
-            yield "tolerance/intro", self._intro("tolerance", len(tolerance))
-        for number, hold in enumerate(tolerance, 1):
-            yield f"tolerance/{number}", partial(self._tolerance, hold, number, len(tolerance))
-            yield from attention_after(len(prediction) + number)
-
-    def _choice(
-        self, choice: ChoiceItem, number: int, letters_used: int, condition: str, explainer: str
+    def _comparison(
+        self, name: str, number: int, item: AgentComparison, used: int, cell: Cell, explainer: str
     ) -> Iterator[Planned]:
-        say = self.design.say
-        alphabet = say("choice.letters")
-        agents = self._shuffled(choice.agents, f"choice/{number}")
-        # Fresh letters each time, so that nobody carries an opinion of "Player A" along.
-        letters = {a: alphabet[n % len(alphabet)] for n, a in enumerate(agents, letters_used)}
-        intro = "choice.intro" if number == 1 else "choice.intro_again"
+        """Letters follow those `used`, so that nobody carries an opinion of "Player A" along."""
+        say, step_id = self.design.say, f"{name}/{number}"
+        alphabet, agents = say(f"{name}.letters"), self._shuffled(item.agents, step_id)
+        letters = {agent: alphabet[n % len(alphabet)] for n, agent in enumerate(agents, used)}
+        intro = f"{name}.intro" if number == 1 else f"{name}.intro_again"
         yield (
-            f"choice/{number}/intro",
-            partial(self._text, "choice.intro_title", intro, count=len(agents)),
+            f"{step_id}/intro",
+            partial(self._text, f"{name}.intro_title", intro, count=len(agents)),
         )
         review: list[Shown] = []
         for agent, letter in letters.items():
-            items = choice.shown[condition][agent]
-            for place, item in enumerate(items, 1):
-                title = say("choice.clip_title", letter=letter, number=place, count=len(items))
-                tab = say("choice.tab", letter=letter, number=place)
-                review.append(Shown(item.clip, item.caption, tab))
-                watch = partial(self._watch, "choice_clip", title, item, explainer)
-                yield f"choice/{number}/clip/{len(review)}", watch
+            clips = item.shown[cell.condition][agent]
+            for place, clip in enumerate(clips, 1):
+                title = say(f"{name}.clip_title", letter=letter, number=place, count=len(clips))
+                tab = say(f"{name}.tab", letter=letter, number=place)
+                review.append(Shown(clip.clip, clip.caption, tab))
+                watch = partial(self._watch, f"{name}_clip", title, clip, explainer)
+                yield f"{step_id}/clip/{len(review)}", watch
 
         def choose() -> Step:
-            options = {agent: say("choice.player", letter=letters[agent]) for agent in agents}
-            asks = self._with_confidence(
-                Ask("answer", say("choice.question"), options, choice.best)
-            )
+            options = {agent: say(f"{name}.player", letter=letters[agent]) for agent in agents}
+            asks = self._with_confidence(Ask("answer", say(f"{name}.question"), options, item.best))
             if self.design.session.ask_why:
-                asks.append(
-                    Ask("why", say("choice.why"), kind="text", optional=True, max=WHY_LENGTH)
-                )
-            body = [say("choice.body")]
-            return Step("choice", say("choice.title"), body, asks, review, item=choice.id)
+                asks += [Ask("why", say(f"{name}.why"), kind="text", optional=True, max=WHY_LENGTH)]
+            title, body = say(f"{name}.title"), [say(f"{name}.body")]
+            return Step(name, title, body, asks, review, item=item.id)
 
-        yield f"choice/{number}", choose
+        yield step_id, choose
 
     def _instructions(self) -> list[str]:
         say, rules = self.design.say, self.design.game.rules
         return [say("instructions.body"), say("instructions.rules", rules=rules) if rules else ""]
-
-    def _intro(self, block: str, count: int) -> Callable[[], Step]:
-        return partial(self._text, f"{block}.intro_title", f"{block}.intro", count=count)
 
     def _text(self, title: str, body: str, **values: str | int) -> Step:
         return Step("text", self.design.say(title), [self.design.say(body, **values)])
@@ -156,48 +144,31 @@ class Script:
         clips, how = [Shown(item.clip, item.caption)], self.design.say(f"{explainer}.instructions")
         return Step(block, title, clips=clips, must_watch=True, item=item.id, help=how)
 
-    def _explanation_check(self, explainer: str) -> Step:
+    def _explanation_check(self, name: str, explainer: str) -> Step:
         say = self.design.say
         keys = self._shuffled(self.design.check_answers(explainer), "check")
         options = {key: say(f"{explainer}.check_{key}") for key in keys}
         ask = Ask("answer", say(f"{explainer}.check_question"), options, right="right")
-        return Step("explanation_check", say("teaching.check_title"), asks=[ask], item=explainer)
+        return Step("explanation_check", say(f"{name}.check_title"), asks=[ask], item=explainer)
 
-    def _prediction(self, trial: PredictionTrial, number: int, count: int) -> Step:
+    def _trial(self, name: str, task: TaskPages, trial: Trial, number: int) -> Step:
         """Number 0 is the practice trial."""
-        say = self.design.say
-        options = {key: self.design.game.label(key).button for key in self.design.manifest.answers}
-        ask = Ask("answer", say("prediction.question"), options, trial.answer)
-        title = say(
-            "prediction.title" if number else "prediction.practice_title",
-            number=number,
-            count=count,
-        )
-        block, asks = "prediction" if number else "practice", self._with_confidence(ask)
-        return Step(block, title, (), asks, [Shown(trial.clip)], must_watch=True, item=trial.id)
+        say, options, hold = self.design.say, self.design.wording.options(trial), None
+        if task.shuffles_options:
+            options = dict(self._shuffled(options.items(), f"{name}/sides"))
+        if seconds := trial.seconds:
+            hold = {"seconds": seconds, "label": say(f"{name}.show_length", seconds=seconds)}
+        ask = Ask("answer", self.design.wording.say(trial.prompt), options, trial.answer)
+        block, title = (name, "title") if number else ("practice", "practice_title")
+        title = say(f"{name}.{title}", number=number, count=len(task.trials))
+        asks, clips = self._with_confidence(ask), [Shown(trial.clip)]
+        return Step(block, title, (), asks, clips, must_watch=True, item=trial.id, hold=hold)
 
-    def _feedback(self, trial: PredictionTrial) -> Step:
-        label = self.design.game.label
-        given = label(str(self.given.get("prediction/practice", {}).get("answer"))).button
-        real = label(trial.answer).button
-        return self._text(
-            "prediction.feedback_title", "prediction.feedback", given=given, answer=real
-        )
-
-    def _tolerance(self, trial: ToleranceTrial, number: int, count: int) -> Step:
-        say = self.design.say
-        sides = self._shuffled(["same", "worse"], "tolerance/sides")
-        question = say("tolerance.question", action=trial.action, seconds=trial.seconds)
-        ask = Ask("answer", question, {key: say(f"tolerance.{key}") for key in sides}, trial.answer)
-        return Step(
-            "tolerance",
-            say("tolerance.title", number=number, count=count),
-            asks=self._with_confidence(ask),
-            clips=[Shown(trial.clip)],
-            must_watch=True,
-            item=trial.id,
-            hold_seconds=trial.seconds,
-        )
+    def _feedback(self, name: str, trial: Trial) -> Step:
+        options = self.design.wording.options(trial)
+        given = options.get(str(self.given.get(f"{name}/practice", {}).get("answer")), "")
+        real = options[trial.answer]
+        return self._text(f"{name}.feedback_title", f"{name}.feedback", given=given, answer=real)
 
     def _attention(self, number: int) -> Step:
         say = self.design.say

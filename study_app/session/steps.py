@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from stimuli.bundle import Clip, Phrase
-from study_app.questionnaires import QuestionKind
+from study_app.study.questionnaires import QuestionKind
 
 Value = str | int | float | None
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
@@ -96,7 +96,8 @@ class Step:
     must_watch: bool = False
     item: str | None = None
     help: str = ""
-    hold_seconds: float | None = None
+    hold: dict[str, object] | None = None
+    """The `seconds` and the `label` of a bar that shows how long a hold is."""
 
     def read(self, answer: Answer) -> dict[str, Value]:
         """Each question's name, with what to store for it."""

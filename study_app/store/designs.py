@@ -4,9 +4,9 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, exists, insert, select
 
 from osf.errors import UserError
-from study_app.design import Design
 from study_app.store.tables import designs
-from study_app.wording import with_later_texts
+from study_app.study.design import Design
+from study_app.study.wording import with_later_texts
 
 
 def load_design(connection: Connection, design_id: str) -> Design:

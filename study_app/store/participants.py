@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from study_app.design import Cell
 from study_app.session.steps import Answer, Step, Value
 from study_app.store import places
 from study_app.store.phases import Cohort, log, read_state
 from study_app.store.tables import answers, cells, participants, withdrawn_ids
+from study_app.study.design import Cell
 
 IN_PROGRESS = "in_progress"
 WITHDRAWN = "withdrawn"

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, case, delete, exists, func, insert, select, update
 
-from analysis.schema import Phase
+from analysis.export.schema import Phase
 from osf.errors import UserError
-from study_app.design import Design, current_design
-from study_app.meaning import changes_of_meaning
 from study_app.store import tables
 from study_app.store.database import Database, database_url, is_missing
 from study_app.store.designs import bundle_hash_of, load_design, save_design
 from study_app.study import Study
+from study_app.study.design import Design, current_design
+from study_app.study.meaning import changes_of_meaning
 
+PREREGISTRATION = "preregistration.md"
+PAUSE_WARNING = "Recruitment is paused, so newcomers are turned away. Resume it in the monitor."
 _STATE = select(*(column for column in tables.study.c if column.name not in ("id", "checked_at")))
 _LOCKED_STATE = _STATE.with_for_update()
 

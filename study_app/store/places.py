@@ -4,10 +4,10 @@ from collections import Counter
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from study_app.design import Cell
-from study_app.settings import Session
 from study_app.store.phases import Cohort, read_state
 from study_app.store.tables import cells, participants
+from study_app.study.design import Cell
+from study_app.study.settings import Session
 
 
 def filled(connection: Connection, cohort: Cohort, active_since: float) -> Counter[Cell | None]:

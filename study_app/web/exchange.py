@@ -12,9 +12,7 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
-from study_app.design import Design
 from study_app.export.description import check_plan
-from study_app.recruiters import Recruiter
 from study_app.session.flow import Position
 from study_app.session.intake import Intake, Standing
 from study_app.session.steps import Answer, RefusedError, Value
@@ -23,6 +21,8 @@ from study_app.store import phases
 from study_app.store.database import Database, UnavailableError, database_url
 from study_app.store.designs import load_design
 from study_app.study import Study
+from study_app.study.design import Design
+from study_app.study.recruiters import Recruiter
 from study_app.web.health import Health, ServedClips
 from study_app.web.pages import page_for
 

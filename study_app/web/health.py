@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 from stimuli.bundle import clip_path, damaged_clips_error, is_whole_clip, set_aside
-from study_app.design import Design
 from study_app.store import phases
 from study_app.store.database import Database, UnavailableError
+from study_app.study.design import Design
 
 _log = logging.getLogger(__name__)
 

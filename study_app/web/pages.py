@@ -3,13 +3,13 @@
 from typing import Any
 
 from stimuli.bundle import Clip
-from study_app.design import Design
-from study_app.recruiters import Recruiter
 from study_app.session.flow import Position
 from study_app.session.intake import Standing
 from study_app.session.steps import Ask, Shown
 from study_app.session.visit import Visit
 from study_app.store.participants import WITHDRAWN, Participant
+from study_app.study.design import Design
+from study_app.study.recruiters import Recruiter
 
 Page = dict[str, Any]
 
@@ -64,9 +64,8 @@ def _step_page(design: Design, at: Position) -> Page:
             "min_width": design.session.min_width,
             "leave": step.asks[0].place_of("no"),
         }
-    if step.hold_seconds:
-        label = design.say("tolerance.show_length", seconds=step.hold_seconds)
-        page["hold"] = {"seconds": step.hold_seconds, "label": label}
+    if step.hold:
+        page["hold"] = step.hold
     return page
 
 

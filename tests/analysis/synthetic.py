@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis import schema
-from analysis.export import Export
+from analysis.export import format1, schema
+from analysis.export.reading import Export
 from analysis.plan import Plan
 
 OPTIONS = {
@@ -55,7 +55,7 @@ class World:
 
         likert = {"block": "rating", "kind": "likert", "scale": "usefulness", "points": (1, 5)}
         likert["labels"] = ["Strongly disagree", "Strongly agree"]
-        return schema.Design(
+        design = schema.DesignRecord(
             title="Understanding a Pong player",
             phase="main",
             simulated=True,
@@ -88,6 +88,7 @@ class World:
             plan=self.plan,
             frozen_plan=self.plan,
         )
+        return format1.with_tasks(design)
 
     def export(self, seed=0):
         rng, design = np.random.default_rng(seed), self.design()
@@ -157,9 +158,9 @@ def save(export, folder):
         schema.RESPONSES_FILE: export.responses,
     }
     for name, rows in tables.items():
-        rows = rows.reindex(columns=[column.name for column in schema.COLUMNS[name]])
-        for column in schema.COLUMNS[name]:
-            if column.kind == "text":
-                rows[column.name] = rows[column.name].map(schema.escape, na_action="ignore")
+        rows = rows.reindex(columns=list(schema.COLUMNS[name]))
+        for column, kind in schema.COLUMNS[name].items():
+            if kind == "text":
+                rows[column] = rows[column].map(schema.escape, na_action="ignore")
         rows.to_csv(folder / name, index=False, float_format="%.10g")
     return folder

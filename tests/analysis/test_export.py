@@ -5,8 +5,8 @@ import re
 import pytest
 from pandas.testing import assert_frame_equal
 
-from analysis.export import read_export
-from analysis.schema import escape, partial_credit
+from analysis.export.reading import read_export
+from analysis.export.schema import escape, partial_credit
 from osf.errors import UserError
 from tests.analysis.synthetic import World, save
 

@@ -10,8 +10,7 @@ from osf.errors import UserError
 STUDY = {
     "conditions": ["none", "osf"],
     "scales": ["usefulness"],
-    "tolerance": False,
-    "choice": True,
+    "shares": ["prediction_accuracy", "prediction_credit", "choice_accuracy"],
     "confidence": True,
 }
 
@@ -31,9 +30,10 @@ def test_by_default_later_conditions_are_compared_with_earlier_ones():
         ({"contrasts": [("OSF", "none")]}, "no condition 'OSF'. Did you mean 'osf'"),
         ({"primary": "usefullness"}, "Did you mean 'usefulness'"),
         ({"primary": "tolerance_accuracy"}, "does not measure 'tolerance_accuracy'. Choose from"),
+        ({"equivalence_margin": 5}, "write 0.05"),
     ],
 )
-def test_names_that_the_study_lacks_are_refused(settings, message):
+def test_a_plan_that_does_not_fit_the_study_is_refused(settings, message):
     with pytest.raises(UserError, match=message):
         Plan(**settings).check(**STUDY)
 
@@ -43,7 +43,6 @@ def test_names_that_the_study_lacks_are_refused(settings, message):
     [
         ({"contrasts": [("a", "a")]}, "names 'a' twice"),
         ({"contrasts": [("a", "b"), ("b", "a")]}, "compared twice"),
-        ({"equivalence_margin": 5}, "write 0.05"),
     ],
 )
 def test_a_plan_that_makes_no_sense_is_refused(settings, message):

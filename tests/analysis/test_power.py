@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from analysis import power
-from analysis.comparisons import compare
+from analysis.models.comparisons import compare
 from analysis.plan import Plan
-from analysis.populations import accuracy_scores, observed_scores
-from analysis.scenarios import Stated, from_design, from_pilot
+from analysis.power import simulation as power
+from analysis.power.populations import accuracy_scores, observed_scores
+from analysis.power.scenarios import Stated, from_design, from_pilot
 from osf.errors import UserError
 from tests.analysis.synthetic import World, save
 from tests.commands import run

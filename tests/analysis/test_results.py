@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from analysis.outcomes.scores import score
 from analysis.plan import Exclusions, Plan
 from analysis.report import sentences
 from analysis.report.formats import p_value
 from analysis.results import Sample, analyse
-from analysis.scores import score
 from tests.analysis.synthetic import OPTIONS, World
 
 TIDY = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from analysis.checks import against_guessing
-from analysis.comparisons import compare
+from analysis.models.checks import against_guessing
+from analysis.models.comparisons import compare
 from analysis.stats.basics import NotComputableError, holm
 from analysis.stats.counts import unequal_shares
 from analysis.stats.means import hedges_g, one_sample, welch

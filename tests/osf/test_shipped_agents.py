@@ -6,12 +6,13 @@ from safetensors.numpy import load_file
 
 import osf
 from osf.agents.card import read_card, shipped_agents
+from osf.agents.formats.native import write_agent
 from osf.agents.grading import grade_checkpoints
-from osf.agents.native import write_agent
 from osf.agents.networks import trained_network
 from osf.games import describe_game
 from osf.intervals import Estimate
 from osf.pictures.footage import masked
+from osf.play import play
 from osf.simulators.factory import make_simulator
 from tests.commands import run
 from tests.osf.test_simulators import GAMES
@@ -28,6 +29,16 @@ def test_each_strong_agent_meets_its_floor_and_beats_its_earlier_checkpoints(fam
     assert strong.mean_return >= FLOORS.get(family, 3 * strong.random_return)
     for card in cards:
         assert Estimate.of(card.returns).high < Estimate.of(strong.returns).low
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_strong_agent_scores_what_its_card_records_when_it_plays(family):
+    card = read_card(shipped_agents()[f"{family}-strong"])
+    [game] = play(osf.load_agent(f"{family}-strong"), [0])
+    if card.spec.observation == "pixels":  # torch's last bits differ between processors.
+        assert game.score >= min(card.returns)
+    else:
+        assert game.score == card.returns[0]
 
 
 @pytest.mark.parametrize("name", ["pong-strong", "mspacman-strong", "mountain-car-strong"])

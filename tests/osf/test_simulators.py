@@ -8,7 +8,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 from osf import AgentSpec, UserError
 from osf.simulators.factory import is_stochastic, make_simulator
-from osf.simulators.ids import canonical_env
+from osf.simulators.families import canonical_env
 
 GAMES = ["Assault", "Breakout", "MsPacman", "Pong", "Seaquest", "SpaceInvaders"]
 

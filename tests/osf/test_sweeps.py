@@ -6,7 +6,7 @@ import pytest
 
 import osf
 from osf.intervals import Estimate
-from osf.play import Game, play
+from osf.play import GameResult, play
 from osf.simulators.factory import borrowed_simulators
 from osf.sweeps import Sweep, SweepPoint
 from tests.commands import run
@@ -33,7 +33,7 @@ def obvious_osf_game(agent, seed, delta, max_steps):
                 followed = reference.restore(world.snapshot())
                 held = int(q(followed).argmax())
     switches = sum(one != other for one, other in itertools.pairwise(actions))
-    return Game(score, len(actions), switches + 1)
+    return GameResult(score, len(actions), switches + 1)
 
 
 @pytest.mark.parametrize(

@@ -16,30 +16,32 @@ def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp
         arm(s, "none", f'selection = "{s}"') for s in ("random", "highlights", "highlights-div")
     ]
     stimuli = generated(write_tiny(tmp_path, "".join(arms) + arm("counterfactual"))).sets[0]
-    seed = stimuli.teaching["highlights"][0].episode
+    seed = stimuli.tasks["teaching"].lessons["highlights"][0].episode
     importance = np.ptp(osf.record_episode(osf.load_agent("pong-strong"), seed, 400).q, axis=1)
     for selection in ("highlights", "highlights-div"):
-        first, second = (item.step for item in stimuli.teaching[selection])
+        first, second = (item.step for item in stimuli.tasks["teaching"].lessons[selection])
         assert importance[first] >= importance[second] > np.median(importance)
         assert abs(first - second) >= 15
-    for item in stimuli.teaching["counterfactual"]:
+    for item in stimuli.tasks["teaching"].lessons["counterfactual"]:
         named = [cue.text.values for cue in item.clip.cues if cue.text.key == "clip.cue_query"]
         assert named[0] == item.caption.values != named[1]
 
 
 def test_under_sticky_actions_osf_shows_each_outcome(tmp_path, monkeypatch):
-    monkeypatch.setattr("stimuli.returns.play", partial(play, max_steps=100))  # Games are long.
+    monkeypatch.setattr(
+        "stimuli.record.returns.play", partial(play, max_steps=100)
+    )  # Games are long.
     settings = 'game = "Pong"\nsticky = 0.25\nrollouts = 2\nreturn_episodes = 5'
     manifest = generated(write_tiny(tmp_path, arm("osf", extra='selection = "random"'), settings))
     assert manifest.stochastic
-    for item in manifest.sets[0].teaching["osf"]:
+    for item in manifest.sets[0].tasks["teaching"].lessons["osf"]:
         assert [panel.values.get("number") for panel in item.clip.panels] == [None, 1, 2]
         assert item.caption.key.startswith(("osf.caption_outcomes", "osf.caption_at_once"))
 
 
 def test_a_hold_without_a_boundary_is_not_captioned_as_one(tmp_path):
     [stimuli] = generated(write_tiny(tmp_path, arm("osf", extra="delta = 1000"))).sets
-    for item in stimuli.teaching["osf"]:
+    for item in stimuli.tasks["teaching"].lessons["osf"]:
         assert item.caption.key == "osf.caption_open"
         assert item.clip.markers[1].label.key == "clip.marker_later"
 
@@ -77,7 +79,7 @@ def test_saliency_lights_part_of_a_pixel_agents_screen(tmp_path):
     )
     edit(tmp_path, "follow = 2.0", "follow = 1.0")
     edit(tmp_path, "items = 2", "items = 1")
-    [item] = generated(tmp_path).sets[0].teaching["saliency"]
+    [item] = generated(tmp_path).sets[0].tasks["teaching"].lessons["saliency"]
     plain, glowing = np.split(np.stack(frames_of(tmp_path, item.clip)), 2, axis=2)
     assert 0 < ((glowing - plain).sum(axis=-1) > 60).mean() < 0.3
 
@@ -86,7 +88,11 @@ def test_the_documented_explainer_runs_and_its_faults_name_their_line(tmp_path):
     source, [settings] = blocks_of("api.md", "python")[1], blocks_of("api.md", "toml")
     (tmp_path / "worst.py").write_text(source)
     [stimuli] = generated(write_tiny(tmp_path, arm("none") + settings)).sets
-    for plain, own in zip(stimuli.teaching["none"], stimuli.teaching["worst"], strict=True):
+    for plain, own in zip(
+        stimuli.tasks["teaching"].lessons["none"],
+        stimuli.tasks["teaching"].lessons["worst"],
+        strict=True,
+    ):
         assert own.clip.seconds == plain.clip.seconds
         assert own.caption.values["action"] != plain.caption.values["action"]
     assert "to turn out worst" in (tmp_path / "bundle/index.html").read_text(encoding="utf-8")

@@ -61,7 +61,7 @@ def test_a_new_arm_reuses_every_clip_and_can_have_its_own_delta(small_study, sma
     after, work = generate_watched(small_copy)
     assert [arm.delta for arm in after.conditions] == [delta, delta, delta * 1.001]
     assert before.clip_ids() <= after.clip_ids()
-    assert after.sets[0].prediction == before.sets[0].prediction
+    assert after.sets[0].tasks["prediction"].trials == before.sets[0].tasks["prediction"].trials
     assert set(work) == {"Drawing clips"} and work["Drawing clips"] <= 4
 
 
@@ -126,13 +126,16 @@ def test_clips_that_are_being_served_stay_though_nobody_has_come_yet(small_copy)
 
 def test_a_veto_replaces_that_item_alone(small_study, small_copy):
     before = read_manifest(small_study / "bundle").sets[0]
-    vetoed = {before.teaching["osf"][0].id, before.prediction[1].id}
+    vetoed = {
+        before.tasks["teaching"].lessons["osf"][0].id,
+        before.tasks["prediction"].trials[1].id,
+    }
     edit(small_copy, "sets = 1", f"sets = 1\nveto = {sorted(vetoed)}")
     after = generated(small_copy).sets[0]
     pairs = zip(before.items(), after.items(), strict=True)
     assert {old.id for old, new in pairs if old != new} == vetoed
     assert not vetoed & {item.id for item in after.items()}
-    assert after.prediction[1].answer == before.prediction[1].answer
+    assert after.tasks["prediction"].trials[1].answer == before.tasks["prediction"].trials[1].answer
 
 
 def test_a_bundle_that_participants_saw_is_kept(small_copy):

@@ -1,62 +1,99 @@
 """The picker on games that repeat far more than real ones do."""
 
+from collections import defaultdict
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from stimuli.design import Clips, SettingError, Teaching
-from stimuli.episodes import Pool, Source
-from stimuli.pace import Pace
-from stimuli.picking import Moment, Picker, Place
+from stimuli.record.pace import Pace
+from stimuli.record.recorder import Pool, Purpose, Recording
+from stimuli.record.thresholds import Deltas
+from stimuli.select.highlights import DiverseHighlights, Highlights
+from stimuli.select.picking import Demand, Picker, Slot, fill_slots
+from stimuli.select.selection import Request
+from stimuli.select.states import State
+from stimuli.settings import ClipTiming, SettingError
 
-STEPS, PACE = 200, Pace(Clips(lead_in=1, follow=2), steps_per_second=2, pictures_per_step=1)
+STEPS, PACE = 200, Pace(ClipTiming(lead_in=1, follow=2), steps_per_second=2, pictures_per_step=1)
 
 
 class Loops:
-    """Every episode goes round the same loop of states, from its own start."""
+    """A recorder whose every episode goes round the same loop of states, from its own start."""
 
-    cast = SimpleNamespace(pace=PACE, design=SimpleNamespace(teaching=Teaching(spacing=2)))
+    def __init__(self, seed, most_episodes=1):
+        self.chance, self.most_episodes = np.random.default_rng(seed), most_episodes
+        self.tiers = defaultdict(list)
 
-    def __init__(self, chance):
-        self.chance, self.surveys = chance, {}
+    def next_tier(self, pool):
+        return len(self.tiers[pool]) < self.most_episodes
 
-    def __getitem__(self, source):
-        if source not in self.surveys:
-            looks = (np.arange(STEPS) + self.chance.integers(STEPS)) % 150
-            held = np.zeros((1, 0), int)
-            self.surveys[source] = SimpleNamespace(looks=looks, held_looks=held, row=lambda _: 0)
-        return self.surveys[source]
+    def extend(self, pools):
+        for pool in pools:
+            probe = SimpleNamespace(
+                fingerprints=(np.arange(STEPS) + self.chance.integers(STEPS)) % 150,
+                held_fingerprints=np.zeros((1, 0), int),
+                row=lambda _: 0,
+            )
+            self.tiers[pool].append([Recording(pool, len(self.tiers[pool]), probe)])
 
-    def tiers(self, pool):
-        yield [Source(pool, 0)]
+    def slots(self, purpose, count, offered=STEPS):
+        def anywhere(recordings):
+            steps = self.chance.permutation(range(PACE.lead_in, STEPS - PACE.follow)).tolist()
+            return (State(recordings[0], step) for step in steps[:offered])
 
-    def anywhere(self, sources):
-        steps = self.chance.permutation(range(PACE.lead_in, STEPS - PACE.follow)).tolist()
-        return (Moment(self, sources[0], step) for step in steps)
+        demand = Demand(anywhere, partial(SettingError, (purpose.name,), "too few"))
+        selection = None if purpose == Purpose.TEST else "random"
+        return [Slot(Pool(0, purpose, None), demand, selection) for _ in range(count)]
 
-
-def places(episodes, purpose, count):
-    selection = None if purpose == "test" else "random"
-    shortage = partial(SettingError, (purpose,), "too few")
-    pool = Pool(0, purpose, None)
-    return [Place(pool, selection, episodes.anywhere, shortage) for _ in range(count)]
+    def fill(self, slots):
+        picker = Picker(slots, self, PACE, spacing=4)
+        fill_slots([picker], self)
+        return picker
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_no_trial_was_seen_and_no_choice_clip_was_taught(seed):
-    episodes = Loops(np.random.default_rng(seed))
-    trials, taught, chosen = (places(episodes, each, 5) for each in ("test", "teach", "choice"))
-    Picker(episodes).fill([*trials, *taught, *chosen])
-    for place in trials:
-        others = [other for other in [*trials, *taught, *chosen] if other is not place]
-        assert not any(place.moment.look in other.moment.reveals for other in others)
-    for place in chosen:
-        assert not any(place.moment.look in other.moment.reveals for other in taught)
+    loops = Loops(seed)
+    trials, taught, chosen = (loops.slots(Purpose[name], 5) for name in ("TEST", "TEACH", "CHOICE"))
+    revealed_by = loops.fill([*trials, *taught, *chosen]).revealed_by
+    for slot in trials:
+        others = [other for other in [*trials, *taught, *chosen] if other is not slot]
+        assert not any(slot.state.fingerprint in revealed_by(other.state) for other in others)
+    for slot in chosen:
+        assert not any(slot.state.fingerprint in revealed_by(other.state) for other in taught)
 
 
 def test_more_items_than_the_episodes_hold_are_refused():
-    episodes = Loops(np.random.default_rng(0))
+    loops = Loops(0)
     with pytest.raises(SettingError, match="too few"):
-        Picker(episodes).fill(places(episodes, "test", 100))
+        loops.fill(loops.slots(Purpose.TEST, 100))
+
+
+def test_episodes_are_played_only_while_a_slot_is_short():
+    loops = Loops(0, most_episodes=30)
+    slots = loops.slots(Purpose.TEST, 3, offered=1)
+    loops.fill(slots)
+    assert [slot.state.recording.number for slot in slots] == [0, 1, 2]
+    assert len(loops.tiers[slots[0].pool]) == 3
+
+
+@pytest.mark.parametrize(
+    ("selection", "expected"), [(Highlights, [20, 60, 100]), (DiverseHighlights, [20, 100, 140])]
+)
+def test_highlights_div_alone_skips_a_state_that_is_like_a_more_important_one(selection, expected):
+    loops, pool, peaks = Loops(0), Pool(0, Purpose.TEACH, None), [20, 60, 100, 140]
+    loops.extend([pool])
+    probe, q = loops.tiers[pool][0][0].probe, np.zeros((STEPS, 2))
+    q[peaks, 0] = [4, 3, 2, 1]
+    probe.episode, probe.nominated = (
+        SimpleNamespace(q=q),
+        {"important_steps": np.array(peaks[::-1])},
+    )
+    probe.gaps = probe.reward_aware_gaps = np.zeros((1, 1, 1))
+    probe.features = np.arange(STEPS, dtype=float)[:, None]
+    probe.features[60] = probe.features[20] + 1
+    slots = selection("name", None, loops).slots(Request(pool, Deltas(1, {}), ()), 3)
+    loops.fill(slots)
+    assert [slot.state.step for slot in slots] == expected

@@ -11,9 +11,10 @@ from osf.games import describe_game
 from osf.pictures.footage import masked
 from osf.pictures.video import BORDER, COLOURS, FPS, framed
 from osf.simulators.factory import make_simulator
-from stimuli.audit_text import cautions
+from stimuli.audit.text import cautions
 from stimuli.bundle import Finding, clip_path, read_manifest
-from stimuli.wording import default_text
+from stimuli.tasks.choice import AgentChoice
+from stimuli.wording import stimuli_text
 from tests.stimuli.studies import frames_of
 
 ANSWERS = ["stay", "up", "down"]
@@ -50,7 +51,7 @@ def episode_of(agent):
 def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, episode_of):
     [margin] = [f.figures["least_lead"] for f in manifest.audit if "least_lead" in f.figures]
     assert margin > 0
-    for trial in [stimuli.practice, *stimuli.prediction]:
+    for trial in [stimuli.tasks["prediction"].practice, *stimuli.tasks["prediction"].trials]:
         before, now = episode_of(trial).q[trial.step - 1 : trial.step + 1]
         assert (trial.previous, trial.answer) == (ANSWERS[before.argmax()], ANSWERS[now.argmax()])
         assert trial.q_values == {a: now[ANSWERS.index(a)] for a in manifest.answers}
@@ -58,11 +59,14 @@ def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, epis
 
 
 def test_guessing_does_not_pay(manifest, stimuli):
-    assert len(set(Counter(trial.answer for trial in stimuli.prediction).values())) == 1
+    assert (
+        len(set(Counter(trial.answer for trial in stimuli.tasks["prediction"].trials).values()))
+        == 1
+    )
     chance = 1 / len(manifest.answers)
     expected = {"chance": chance, "majority": chance, "repeat_last": 0.5}
     assert manifest.baselines["prediction"] == pytest.approx(expected)
-    assert sorted(trial.answer for trial in stimuli.tolerance) == ["same", "worse"]
+    assert sorted(trial.answer for trial in stimuli.tasks["tolerance"].trials) == ["same", "worse"]
 
 
 def test_a_trial_ends_on_its_masked_state_before_the_action(
@@ -74,7 +78,7 @@ def test_a_trial_ends_on_its_masked_state_before_the_action(
         episode_of(trial).seek(world, step)
         return framed(masked(world.frame(), game), game.enlarge, "query")
 
-    for trial in stimuli.prediction:
+    for trial in stimuli.tasks["prediction"].trials:
         last = frames_of(small_study, trial.clip)[-1]
         errors = [
             np.square(last - drawn(trial, trial.step + n), dtype=float).mean() for n in (-1, 0, 1)
@@ -83,19 +87,22 @@ def test_a_trial_ends_on_its_masked_state_before_the_action(
 
 
 def test_no_frame_shows_the_score(small_study, stimuli):
-    for item in [*stimuli.explained("none"), *stimuli.tolerance]:
+    for item in [*stimuli.explained("none"), *stimuli.tasks["tolerance"].trials]:
         for frame in frames_of(small_study, item.clip):
             score = frame[BORDER + 2 : BORDER + 42, 30:-30]
             assert np.ptp(score, axis=(0, 1)).max() < 25
 
 
 def test_trials_come_from_other_episodes_than_explanations(stimuli):
-    tested = {trial.episode for trial in [*stimuli.prediction, *stimuli.tolerance]}
+    tested = {
+        trial.episode
+        for trial in [*stimuli.tasks["prediction"].trials, *stimuli.tasks["tolerance"].trials]
+    }
     assert not tested & {item.episode for item in stimuli.explained("osf")}
 
 
 def test_tolerance_answers_agree_with_the_search(manifest, stimuli, agent, episode_of):
-    for trial in stimuli.tolerance:
+    for trial in stimuli.tasks["tolerance"].trials:
         rule = osf.StoppingRule(manifest.conditions[1].delta, round(trial.seconds * STEPS_A_SECOND))
         [hold] = osf.find_holds(agent, episode_of(trial), [trial.step], rule)
         assert hold.stopped_by == {"same": "cap", "worse": "gap"}[trial.answer]
@@ -110,7 +117,7 @@ def test_the_arms_differ_only_in_the_explanation(stimuli):
 
 
 def test_captions_count_to_a_true_boundary_on_one_clock(manifest, stimuli, agent, episode_of):
-    hold_item, switch_item = stimuli.teaching["osf"]
+    hold_item, switch_item = stimuli.tasks["teaching"].lessons["osf"]
     assert hold_item.caption.key == "osf.caption_hold"
     assert switch_item.caption.key in ("osf.caption_switch", "osf.caption_at_once")
     for item in (hold_item, switch_item):
@@ -125,7 +132,7 @@ def test_captions_count_to_a_true_boundary_on_one_clock(manifest, stimuli, agent
 
 
 def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
-    clip = stimuli.teaching["osf"][0].clip
+    clip = stimuli.tasks["teaching"].lessons["osf"][0].clip
     frames = frames_of(small_study, clip)
     assert len(frames) == round(clip.seconds * FPS)
     assert frames[0].shape == (clip.height, clip.width, 3)
@@ -140,20 +147,41 @@ def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
 def test_the_better_agent_is_the_one_with_the_higher_measured_return(manifest, stimuli):
     strong, weak = manifest.agents
     assert strong.interval[0] > weak.interval[1]
-    assert stimuli.choices[0].best == strong.name
+    assert stimuli.tasks["choice"].comparisons[0].best == strong.name
     guesses = manifest.baselines["choice"]
     lost = []
     for name in (strong.name, weak.name):
-        [item] = stimuli.choices[0].shown["none"][name]
+        [item] = stimuli.tasks["choice"].comparisons[0].shown["none"][name]
         rewards = osf.record_episode(osf.load_agent(name, "Pong"), item.episode, 600).rewards
         lost.append((rewards[item.step - 8 : item.step + 2 * STEPS_A_SECOND] < 0).sum())
     assert guesses["fewer_visible_losses"] == 0.5 + np.sign(lost[1] - lost[0]) / 2
-    assert guesses["longer_hold"] + guesses["shorter_hold"] == 1
+
+
+def test_guessing_by_hold_length_is_scored_from_the_agents_true_holds(manifest, stimuli):
+    [comparison], steps = stimuli.tasks["choice"].comparisons, []
+    for name in ("strong", "weak"):
+        [delta] = [f.figures["delta"] for f in manifest.audit if f.check == f"return: {name}"]
+        [item], agent = comparison.shown["osf"][name], osf.load_agent(name, "Pong")
+        episode = osf.record_episode(agent, item.episode, 600)
+        steps += [osf.find_holds(agent, episode, [item.step], osf.StoppingRule(delta))[0].steps]
+        assert item.measures["temporal_distance"] == steps[-1]
+    assert manifest.baselines["choice"]["longer_hold"] == 0.5 + np.sign(steps[0] - steps[1]) / 2
+
+
+@pytest.mark.parametrize(("strong", "weak", "longer"), [(9, 4, 1), (4, 9, 0), (6, 6, 0.5)])
+def test_guessing_by_the_longer_hold_pays_where_it_is_the_better_agents(
+    stimuli, strong, weak, longer
+):
+    pages = stimuli.tasks["choice"].model_copy(deep=True)
+    for name, steps in (("strong", strong), ("weak", weak)):
+        pages.comparisons[0].shown["osf"][name][0].measures["temporal_distance"] = steps
+    scores = AgentChoice.guessing(None, [pages])
+    assert (scores["longer_hold"], scores["shorter_hold"]) == (longer, 1 - longer)
 
 
 def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(small_study, manifest):
     stored = (small_study / "bundle/manifest.json").read_text()
-    assert not [text for text in default_text().values() if len(text) > 3 and text in stored]
+    assert not [text for text in stimuli_text().values() if len(text) > 3 and text in stored]
     sheet = (small_study / "bundle/index.html").read_text(encoding="utf-8")
     for clip_id in manifest.clip_ids():
         assert f"clips/{clip_id}.mp4" in sheet
@@ -168,7 +196,7 @@ def test_the_right_answer_looks_different_from_the_others(stimuli, agent, episod
         episode_of(trial).seek(world, trial.step)
         return [world.step(action).observation[-1][51] for _ in range(3)][-1]
 
-    for trial in stimuli.prediction:
+    for trial in stimuli.tasks["prediction"].trials:
         positions = [paddle_after(trial, action) for action in range(3)]
         assert positions.count(positions[ANSWERS.index(trial.answer)]) == 1
 
@@ -176,7 +204,9 @@ def test_the_right_answer_looks_different_from_the_others(stimuli, agent, episod
 def test_the_audit_cautions_against_weak_items(manifest):
     sound = manifest.model_copy(update={"baselines": {"choice": {"longer_hold": 0.75}}})
     assert cautions(sound) == []
-    untested, *others = {item.caption.values["action"] for item in sound.sets[0].teaching["osf"]}
+    untested, *others = {
+        item.caption.values["action"] for item in sound.sets[0].tasks["teaching"].lessons["osf"]
+    }
     weak = {
         "answers": others,
         "audit": [Finding(check="hold steps: wide", figures={"reach_a_limit": 0.5})],

@@ -6,8 +6,8 @@ from itertools import count
 from sqlalchemy import update
 
 from study_app.session.visit import Visit
-from study_app.settings import Session
 from study_app.store import participants, tables
+from study_app.study.settings import Session
 from study_app.web.exchange import open_site
 
 _DEFAULT_QUIZ = tuple(question.right for question in Session().quiz)

@@ -7,7 +7,7 @@ from functools import cache
 import av
 import numpy as np
 
-from analysis import schema
+from analysis.export import schema
 from stimuli import bundle
 from stimuli.bundle import Phrase
 from study_app.study import load_study
@@ -48,7 +48,13 @@ def write_study(folder, toml="", sets=2, trials=3, tolerance=2, choices=(2,), ve
             for n, name in enumerate(AGENTS)
         ],
         conditions=[
-            bundle.Arm(name=name, selection="random", explainer=explainer, delta=0.05)
+            bundle.Arm(
+                name=name,
+                selection="random",
+                explainer=explainer,
+                delta=0.05,
+                states="random states",
+            )
             for name, explainer in CONDITIONS.items()
         ],
         answers=ANSWERS,
@@ -60,7 +66,7 @@ def write_study(folder, toml="", sets=2, trials=3, tolerance=2, choices=(2,), ve
         inputs="",
         versions={},
     )
-    (folder / "bundle/manifest.json").write_text(manifest.model_dump_json())
+    (folder / "bundle/manifest.json").write_bytes(manifest.stored())
     for clip_id in manifest.clip_ids():
         bundle.clip_path(folder / "bundle", clip_id).write_bytes(_VIDEOS[clip_id])
     return study
@@ -101,38 +107,56 @@ def _set(name, trials, tolerance, choices):
 
     def prediction(label, n):
         q_values = {ANSWERS[(n + rank) % 3]: value for rank, value in enumerate((1.0, 0.25, 0.0))}
-        return bundle.PredictionTrial(
-            **item(label), answer=ANSWERS[n % 3], previous="up", q_values=q_values
+        asked = {"prompt": Phrase(key="prediction.question"), "options": dict.fromkeys(ANSWERS)}
+        return bundle.Trial(
+            **item(label), **asked, answer=ANSWERS[n % 3], previous="up", q_values=q_values
         )
 
-    return bundle.StimulusSet(
-        id=name,
-        teaching={arm: [explained(f"teach{n}", arm) for n in range(2)] for arm in CONDITIONS},
-        practice=prediction("practice", 0),
-        prediction=[prediction(f"predict{n}", n) for n in range(trials)],
-        tolerance=[
-            bundle.ToleranceTrial(
-                **item(f"hold{n}"), action="up", seconds=0.8, answer=("same", "worse")[n % 2]
-            )
-            for n in range(tolerance)
-        ],
-        choices=[
-            bundle.ChoiceItem(
-                id=f"{name}-choice{n}",
-                agents=AGENTS[:count],
-                best=AGENTS[0],
-                difficulty="clear",
-                shown={
-                    arm: {
-                        agent: [explained(f"choice{n}-{agent}", arm, agent)]
-                        for agent in AGENTS[:count]
-                    }
-                    for arm in CONDITIONS
-                },
-            )
-            for n, count in enumerate(choices)
-        ],
-    )
+    def hold(n):
+        held = {"action": "up", "seconds": 0.8}
+        return bundle.Trial(
+            **item(f"hold{n}"),
+            **held,
+            prompt=Phrase(key="tolerance.question", values=held),
+            options={key: Phrase(key=f"tolerance.{key}") for key in ("same", "worse")},
+            answer=("same", "worse")[n % 2],
+        )
+
+    def comparison(n, agents):
+        shown = {
+            arm: {agent: [explained(f"choice{n}-{agent}", arm, agent)] for agent in agents}
+            for arm in CONDITIONS
+        }
+        return bundle.AgentComparison(
+            id=f"{name}-choice{n}", agents=agents, best=AGENTS[0], difficulty="clear", shown=shown
+        )
+
+    tasks = {
+        "teaching": bundle.TaskPages(
+            label="Teaching",
+            noun="teaching clip",
+            lessons={arm: [explained(f"teach{n}", arm) for n in range(2)] for arm in CONDITIONS},
+        ),
+        "prediction": bundle.TaskPages(
+            label="Prediction",
+            noun="action-prediction trial",
+            practice=prediction("practice", 0),
+            trials=[prediction(f"predict{n}", n) for n in range(trials)],
+        ),
+        "tolerance": bundle.TaskPages(
+            label="Tolerance",
+            noun="tolerance trial",
+            trials=[hold(n) for n in range(tolerance)],
+            shuffles_options=True,
+        ),
+        "choice": bundle.TaskPages(
+            label="Agent-choice",
+            noun="agent-choice item",
+            comparisons=[comparison(n, AGENTS[:count]) for n, count in enumerate(choices)],
+        ),
+    }
+    in_use = {key: t for key, t in tasks.items() if t.lessons or t.trials or t.comparisons}
+    return bundle.StimulusSet(id=name, tasks=in_use)
 
 
 def _ignored_box(content):
@@ -158,4 +182,4 @@ def read_table(folder, name):
 
 
 def read_design(folder):
-    return schema.Design.model_validate_json((folder / schema.DESIGN_FILE).read_bytes())
+    return schema.DesignRecord.model_validate_json((folder / schema.DESIGN_FILE).read_bytes())

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from study_app.settings import Session
+from study_app.study.settings import Session
 
 RIGHT_IN_QUIZ = [question.right for question in Session().quiz]
 FAST_CLIPS = "document.addEventListener('play', (e) => (e.target.playbackRate = 16), true)"

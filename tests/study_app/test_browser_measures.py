@@ -149,7 +149,7 @@ def test_on_a_phone_a_single_clip_takes_the_width(server, new_tab):
 
 def test_a_lost_clip_is_not_blamed_on_the_participants_connection(tmp_path, new_tab):
     with Server(write_study(tmp_path).folder) as server:
-        practice = read_manifest(tmp_path / "bundle").sets[0].practice.clip
+        practice = read_manifest(tmp_path / "bundle").sets[0].tasks["prediction"].practice.clip
         path, tab = clip_path(tmp_path / "bundle", practice.id), new_tab()
         tab.page.route("**/clips/*", lambda route: route.abort())
         tab.open(server.url).answer_until("device")

@@ -39,7 +39,7 @@ def leave_only_osf_open(folder):
 def test_a_participant_sees_the_clips_play_and_their_answers_reach_the_export(small_copy, new_tab):
     manifest = read_manifest(small_copy / "bundle")
     game = describe_game(manifest.env)
-    trials = {trial.clip.id: trial for trial in manifest.sets[0].prediction}
+    trials = {trial.clip.id: trial for trial in manifest.sets[0].tasks["prediction"].trials}
     leave_only_osf_open(small_copy)
     tab, requested, predicted = new_tab(), [], {}
     page = tab.page

@@ -10,8 +10,8 @@ from sqlalchemy import update
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
-from analysis.exclusions import participant_flow
-from analysis.export import read_export
+from analysis.export.reading import read_export
+from analysis.outcomes.exclusions import participant_flow
 from analysis.results import Sample
 from study_app.export import export_study
 from study_app.store import tables

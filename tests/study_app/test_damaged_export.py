@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from analysis.export import format1, read_export
+from analysis.export import format1
+from analysis.export.reading import read_export
 from osf.errors import UserError
 from study_app.export import export_design, export_study
 from study_app.study import load_study

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from study_app.store.phases import set_paused
-from study_app.wording import default_text
+from study_app.study.wording import default_text
 from tests.study_app.people import Person, serving
 from tests.study_app.studies import PROLIFIC, write_study
 

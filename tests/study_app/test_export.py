@@ -1,8 +1,8 @@
 import pytest
 from typer.testing import CliRunner
 
-from analysis import schema
-from analysis.export import read_export
+from analysis.export import schema
+from analysis.export.reading import read_export
 from osf.errors import UserError
 from study_app.cli import app
 from study_app.export import export_design, export_study

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from study_app.design import Cell, current_design
 from study_app.session.assignment import least_filled, permuted_block
 from study_app.session.flow import Position, next_step
 from study_app.session.steps import Answer, Ask, RefusedError
+from study_app.study.design import Cell, current_design
 from tests.study_app.studies import AGENTS, write_study
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
@@ -46,10 +46,10 @@ def test_everyone_gets_each_item_of_their_own_cell_once(design, seed, place):
     stimuli = next(each for each in design.manifest.sets if each.id == cell.stimulus_set)
     positions = walk(design, seed, cell)
     for block, expected in {
-        "prediction": stimuli.prediction,
-        "tolerance": stimuli.tolerance,
-        "choice": stimuli.choices,
-        "teaching": stimuli.teaching[cell.condition],
+        "prediction": stimuli.tasks["prediction"].trials,
+        "tolerance": stimuli.tasks["tolerance"].trials,
+        "choice": stimuli.tasks["choice"].comparisons,
+        "teaching": stimuli.tasks["teaching"].lessons[cell.condition],
     }.items():
         assert sorted(items(positions, block)) == sorted(item.id for item in expected)
     watched = items(positions, "teaching") + items(positions, "choice_clip")

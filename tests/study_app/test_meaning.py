@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from osf.errors import UserError
 from study_app.export import export_study
-from study_app.meaning import is_respelling
 from study_app.preregistration import freeze_study
+from study_app.study.meaning import is_respelling
 from tests.study_app.people import Person, serving
 from tests.study_app.studies import read_design, rewrite, write_study
 

@@ -3,13 +3,13 @@ import pytest
 
 from osf.errors import UserError
 from study_app.export import export_study
-from study_app.simulate import Population, read_effects, simulate
+from study_app.simulate import SimulatedPopulation, read_effects, simulate
 from tests.study_app.people import Person, serving
 from tests.study_app.studies import read_design, read_table, rewrite, write_study
 
 
 def simulated(study, count, seed=0, **population):
-    simulate(study, count, seed, Population(**population))
+    simulate(study, count, seed, SimulatedPopulation(**population))
     folder = export_study(study, simulated=True)
     people = pd.read_csv(folder / "participants.csv")
     return people, pd.read_csv(folder / "responses.csv").merge(people, on="participant")
@@ -78,4 +78,4 @@ def test_the_simulated_are_marked_repeatable_and_apart_from_the_real(tmp_path):
 )
 def test_a_wrong_effect_is_explained(tmp_path, effect, expected):
     with pytest.raises(UserError, match=expected):
-        simulate(write_study(tmp_path), 1, population=Population(read_effects([effect])))
+        simulate(write_study(tmp_path), 1, population=SimulatedPopulation(read_effects([effect])))

@@ -8,11 +8,10 @@ from typer.testing import CliRunner
 
 import study_app
 from osf.errors import UserError
-from study_app import questionnaires, recruiters
 from study_app.cli import app
-from study_app.settings import Session
-from study_app.study import load_study
-from study_app.wording import default_text
+from study_app.study import load_study, questionnaires, recruiters
+from study_app.study.settings import Session
+from study_app.study.wording import default_text
 from tests.study_app.studies import STIMULI, rewrite
 
 TEMPLATE = (Path(study_app.__file__).parent / "templates/sections/session.toml").read_text()

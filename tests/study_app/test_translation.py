@@ -1,7 +1,7 @@
 import tomllib
 
-from study_app.design import current_design
-from study_app.wording import default_text
+from study_app.study.design import current_design
+from study_app.study.wording import default_text
 from tests.commands import run
 from tests.study_app.studies import STIMULI, rewrite, write_study
 

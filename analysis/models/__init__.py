@@ -1,0 +1,13 @@
+"""The tests that a plan can name. Each is a file with a `comparisons.Model`."""
+
+from typing import TYPE_CHECKING, Literal
+
+# Named and not imported, since serving must not load SciPy.
+MODELS = {
+    "mann-whitney": "analysis.models.mann_whitney:MannWhitney",
+    "welch": "analysis.models.welch:Welch",
+}
+if TYPE_CHECKING:
+    ModelName = str
+else:
+    ModelName = Literal[tuple(MODELS)]

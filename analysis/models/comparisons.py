@@ -1,0 +1,151 @@
+"""One outcome compared between groups of participants. `analyse` and `compare` share this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+
+import numpy as np
+
+from analysis.models import MODELS
+from analysis.stats.basics import Floats, Interval, NotComputableError, holm
+from analysis.stats.means import one_sample, welch
+from analysis.stats.ranks import KruskalWallis, kruskal_wallis
+
+Contrast = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    n: int
+    missing: int
+    mean: float | None = None
+    interval: Interval | None = None
+    sd: float | None = None
+    median: float | None = None
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Effects are `a` minus `b`. A model may repeat its figures under their own names."""
+
+    a: str
+    b: str
+    difference: float | None = None
+    difference_interval: Interval | None = None
+    statistic: float | None = None
+    effect: float | None = None
+    u: float | None = None
+    exact: bool = False
+    t: float | None = None
+    df: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    significant: bool = False
+    rank_biserial: float | None = None
+    hedges_g: float | None = None
+    effect_interval: Interval | None = None
+    problem: str | None = None
+
+
+class Model(ABC):
+    """A test of two groups, with its effect size and the words that report it."""
+
+    title: str
+    symbol: str
+    effect: str
+    effect_symbol: str
+    details = ""
+    """Follows its title in a paper's method."""
+    compares_ranks = False
+    has_df = False
+
+    @abstractmethod
+    def fit(self, pair: Pair, a: Floats, b: Floats) -> Pair:
+        """With the statistic, p and the effect filled in. May raise NotComputableError."""
+
+    @abstractmethod
+    def on_counts(self, a: Floats, b: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """For power: the lead of `a`, and p, for each row of counts of people at each value."""
+
+
+def model_named(name: str) -> Model:
+    model: Model = resolve_name(MODELS[name])()
+    return model
+
+
+@dataclass(frozen=True)
+class Comparison:
+    test: str
+    alpha: float
+    groups: list[Group]
+    omnibus: KruskalWallis | None
+    omnibus_problem: str | None
+    pairs: list[Pair]
+
+    def group(self, name: str) -> Group:
+        return next(group for group in self.groups if group.name == name)
+
+
+def compare(
+    values: Mapping[str, Floats], contrasts: Sequence[Contrast], test: str, alpha: float
+) -> Comparison:
+    """`values` has a value for each participant of each group, NaN where it is missing."""
+    samples = {name: present(each) for name, each in values.items()}
+    groups = [_describe(name, samples[name], len(values[name])) for name in values]
+    pairs = [_pair(samples, contrast, test) for contrast in contrasts]
+    pairs = [
+        replace(pair, p_adjusted=p, significant=p is not None and p < alpha)
+        for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True)
+    ]
+    omnibus, problem = None, None
+    if len(samples) > 2:
+        try:
+            omnibus = kruskal_wallis(testable(samples, list(samples)))
+        except NotComputableError as error:
+            problem = str(error)
+    return Comparison(test, alpha, groups, omnibus, problem, pairs)
+
+
+def present(values: Floats) -> Floats:
+    # Sorted, so that the order of rows cannot change a sum's last digit.
+    return np.sort(values[~np.isnan(values)])
+
+
+def testable(samples: Mapping[str, Floats], names: Sequence[str]) -> list[Floats]:
+    for name in names:
+        if len(samples[name]) < 2:
+            count = "only one participant" if len(samples[name]) else "no participants"
+            raise NotComputableError(f"“{name}” has {count} with a value")
+    return [samples[name] for name in names]
+
+
+def _describe(name: str, sample: Floats, total: int) -> Group:
+    if not len(sample):
+        return Group(name, 0, total)
+    interval = None
+    with suppress(NotComputableError):
+        interval = one_sample(sample).interval()
+    return Group(
+        name,
+        n=len(sample),
+        missing=total - len(sample),
+        mean=float(sample.mean()),
+        interval=interval,
+        sd=float(sample.std(ddof=1)) if len(sample) > 1 else None,
+        median=float(np.median(sample)),
+    )
+
+
+def _pair(samples: Mapping[str, Floats], contrast: Contrast, test: str) -> Pair:
+    pair = Pair(*contrast)
+    try:
+        a, b = testable(samples, contrast)
+        pair = replace(pair, difference=float(a.mean() - b.mean()))
+        with suppress(NotComputableError):
+            pair = replace(pair, difference_interval=welch(a, b).interval())
+        return model_named(test).fit(pair, a, b)
+    except NotComputableError as error:
+        return replace(pair, problem=str(error))

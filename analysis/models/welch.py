@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from analysis.models.comparisons import Model, Pair
+from analysis.stats.basics import Floats
+from analysis.stats.means import hedges_g, welch
+
+
+class Welch(Model):
+    title, symbol = "Welch's t test", "t"
+    effect, effect_symbol = "Hedges' g", "g"
+    has_df = True
+
+    def fit(self, pair: Pair, a: Floats, b: Floats) -> Pair:
+        test, (g, interval) = welch(a, b), hedges_g(a, b)
+        pair = replace(pair, statistic=test.t, p=test.p, effect=g, effect_interval=interval)
+        return replace(pair, t=test.t, df=test.df, hedges_g=g)
+
+    def on_counts(self, a: Floats, b: Floats, values: Floats) -> tuple[Floats, Floats]:
+        counts = np.stack([a, b])
+        sizes = counts.sum(axis=2)
+        means = counts @ values / sizes
+        variances = (counts @ values**2 / sizes - means**2) / (sizes - 1)
+        variance = variances.sum(axis=0)
+        df = variance**2 / (variances**2 / (sizes - 1)).sum(axis=0)
+        lead = means[0] - means[1]
+        return lead, 2 * special.stdtr(df, -np.abs(lead) / np.sqrt(variance))

@@ -1,0 +1,1 @@
+"""Each participant's scores, who is analysed, and descriptions of them."""

@@ -1,0 +1,177 @@
+"""Descriptions of the analysed sample, with no tests: items, ratings, engagement, demographics."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.export.reading import Export
+from analysis.export.schema import QuestionRecord
+from analysis.outcomes.exclusions import tally
+from analysis.outcomes.scores import answers_to, scored_trials, with_cells
+
+CEILING = 0.9
+LEAST_ANSWERS_TO_FLAG = 10
+
+
+@dataclass(frozen=True)
+class ItemDifficulty:
+    block: str
+    stimulus_set: str
+    item: str
+    answer: str | None
+    n: int
+    accuracy: float | None
+    by_condition: dict[str, float | None]
+    flag: str | None
+
+
+@dataclass(frozen=True)
+class LikertCounts:
+    question: QuestionRecord
+    points: list[int]
+    counts: dict[str, list[int]]
+    """By condition, for each point, as answered."""
+
+
+@dataclass(frozen=True)
+class Engagement:
+    condition: str
+    explanation_check: float | None
+    """The share who passed."""
+    minutes: float | None
+    teaching_seconds: float | None
+    """Like `minutes`, a median over participants. The two below are means."""
+    replays: float | None
+    tab_switches: float | None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """To a question outside the rating scales: counts of options, or a mean."""
+
+    question: QuestionRecord
+    n: int
+    counts: dict[str, int]
+    mean: float | None
+    sd: float | None
+
+
+@dataclass(frozen=True)
+class Picks:
+    """How often each agent was chosen in one agent-choice item."""
+
+    stimulus_set: str
+    item: str
+    best: str | None
+    counts: dict[str, dict[str, int]]
+    """By agent, then by condition."""
+
+
+def number(value: float) -> float | None:
+    return None if pd.isna(value) else float(value)
+
+
+def item_difficulty(export: Export) -> list[ItemDifficulty]:
+    design, found = export.design, []
+    for block in design.trial_blocks:
+        trials = scored_trials(export, block)
+        overall = trials.groupby("item")["correct"]
+        counts, accuracies = overall.size().to_dict(), overall.mean().to_dict()
+        cells = trials.groupby(["item", "condition"])["correct"].mean().to_dict()
+        for stimulus_set in design.sets:
+            for trial in stimulus_set.scored_trials(block):
+                n, accuracy = counts.get(trial.id, 0), accuracies.get(trial.id)
+                by_condition = {
+                    name: cells.get((trial.id, name)) for name in design.condition_names
+                }
+                flag = None
+                if accuracy is not None and n >= LEAST_ANSWERS_TO_FLAG:
+                    below_chance = "below chance" if accuracy < 1 / len(trial.options) else None
+                    flag = "ceiling" if accuracy >= CEILING else below_chance
+                found.append(
+                    ItemDifficulty(
+                        block,
+                        stimulus_set.id,
+                        trial.id,
+                        trial.answer,
+                        n,
+                        accuracy,
+                        by_condition,
+                        flag,
+                    )
+                )
+    return found
+
+
+def likert_counts(export: Export) -> list[LikertCounts]:
+    found = []
+    for question in export.design.questions:
+        if question.block == "rating" and question.points:
+            rows = with_cells(export, answers_to(export, question))
+            cells = rows.groupby(["condition", "value"]).size().to_dict()
+            points = list(range(question.points[0], question.points[1] + 1))
+            counts = {
+                name: [cells.get((name, point), 0) for point in points]
+                for name in export.design.condition_names
+            }
+            found.append(LikertCounts(question, points, counts))
+    return found
+
+
+def engagement(export: Export) -> list[Engagement]:
+    rows = export.responses
+    totals = rows.groupby("participant")[["replays", "tab_switches"]].sum(min_count=1)
+    lessons = rows[rows["block"].isin(export.design.task_names("lessons"))]
+    teaching = lessons.groupby("participant")["watch_seconds"]
+    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(export.participants.index)
+    people = pd.concat([export.participants, totals], axis=1)
+    found = []
+    for name in export.design.condition_names:
+        arm = people[people["condition"] == name]
+        found.append(
+            Engagement(
+                name,
+                explanation_check=number(arm["explanation_check"].mean()),
+                minutes=number(arm["duration_seconds"].dropna().median() / 60),
+                teaching_seconds=number(arm["teaching"].dropna().median()),
+                replays=number(arm["replays"].mean()),
+                tab_switches=number(arm["tab_switches"].mean()),
+            )
+        )
+    return found
+
+
+def other_answers(export: Export) -> list[Answers]:
+    found = []
+    for question in export.design.questions:
+        rows = answers_to(export, question)
+        if question.kind == "choice":
+            counts = tally(rows.loc[rows["answer"] != "", "answer"])
+            found.append(Answers(question, sum(counts.values()), counts, None, None))
+        elif question.kind == "number" or (question.points and question.block == "demographics"):
+            values = rows["value"].dropna()
+            found.append(
+                Answers(question, len(values), {}, number(values.mean()), number(values.std()))
+            )
+    return found
+
+
+def agent_picks(export: Export) -> list[Picks]:
+    blocks = export.design.task_names("comparisons")
+    rows = with_cells(export, export.responses[export.responses["block"].isin(blocks)])
+    cells = rows.groupby(["stimulus_set", "item", "answer", "condition"]).size().to_dict()
+    names = export.design.condition_names
+    return [
+        Picks(
+            each.id,
+            trial.id,
+            trial.answer,
+            {
+                agent: {name: cells.get((each.id, trial.id, agent, name), 0) for name in names}
+                for agent in trial.options
+            },
+        )
+        for each in export.design.sets
+        for trial in each.trials
+        if trial.block in blocks
+    ]

@@ -1,0 +1,137 @@
+"""Who is analysed, and the flow of participants that leads there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.export.reading import Export
+from analysis.plan import Exclusions
+from analysis.stats.basics import NotComputableError
+from analysis.stats.counts import ShareTest, unequal_shares
+
+REASONS = {
+    "in_progress": "Still taking part",
+    "unfinished": "Did not finish",
+    "attention": "Failed attention checks",
+    "speed": "Too fast",
+    "listed": "Listed in the plan",
+}
+
+
+@dataclass(frozen=True)
+class ArmFlow:
+    condition: str
+    assigned: int
+    """Those who withdrew or were deleted included."""
+    withdrew: int
+    deleted: int
+    in_progress: int
+    completed: int
+    excluded: dict[str, int]
+    """By the first of `REASONS` that applies."""
+    analysed: int
+
+
+@dataclass(frozen=True)
+class Attrition:
+    """Among people whose session is over."""
+
+    lost: dict[str, int]
+    of: dict[str, int]
+    result: ShareTest | None
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Flow:
+    arrived: int
+    unassigned: dict[str, int]
+    """By status."""
+    arms: list[ArmFlow]
+    dropout: Attrition
+    """Withdrew, was deleted or did not finish."""
+    loss: Attrition
+    """Withdrew, was deleted or was excluded, for any reason."""
+    last_steps: dict[str, int]
+    """Where assigned people stopped."""
+
+    @property
+    def analysed(self) -> int:
+        return sum(arm.analysed for arm in self.arms)
+
+
+def exclusion_reasons(export: Export, scores: pd.DataFrame, rules: Exclusions) -> "pd.Series[str]":
+    """For each assigned participant, the first reason that excludes them, or ""."""
+    people = export.participants
+    completed = people["status"] == "completed"
+    hasty_answers = scores["response_time"] < rules.min_response_seconds
+    hasty_session = completed & (people["duration_seconds"] < 60 * rules.min_minutes)
+    applies = {
+        "in_progress": (people["status"] == "in_progress") & rules.unfinished,
+        "unfinished": ~completed & rules.unfinished,
+        "attention": people["attention_failed"] > rules.max_failed_attention,
+        "speed": hasty_answers | hasty_session,
+        "listed": people.index.to_series().isin(rules.ids),
+    }
+    reasons = pd.Series("", people.index, dtype=str)
+    for reason in reversed(REASONS):
+        reasons[applies[reason]] = reason
+    return reasons[people["condition"] != ""]
+
+
+def only(export: Export, participants: pd.Index) -> Export:
+    responses = export.responses[export.responses["participant"].isin(participants)]
+    return Export(export.design, export.participants.loc[participants], responses)
+
+
+def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
+    people = export.participants.assign(reason=reasons)
+    assigned = people[people["condition"] != ""]
+    arms, over, completed, kept = [], {}, {}, {}
+    for name in export.design.condition_names:
+        arm = assigned[assigned["condition"] == name]
+        withdrew = export.design.withdrawals.get(name, 0)
+        deleted = export.design.deletions.get(name, 0)
+        ended = arm[arm["status"] != "in_progress"]
+        over[name] = len(ended) + withdrew + deleted
+        completed[name] = int((ended["status"] == "completed").sum())
+        kept[name] = int((ended["reason"] == "").sum())
+        arms.append(
+            ArmFlow(
+                name,
+                assigned=len(arm) + withdrew + deleted,
+                withdrew=withdrew,
+                deleted=deleted,
+                in_progress=len(arm) - len(ended),
+                completed=completed[name],
+                excluded={reason: int((arm["reason"] == reason).sum()) for reason in REASONS},
+                analysed=int((arm["reason"] == "").sum()),
+            )
+        )
+    stopped = assigned[~assigned["status"].isin(["completed", "in_progress"])]
+    unassigned = tally(people.loc[people["condition"] == "", "status"])
+    unassigned |= export.design.erased_before_assignment
+    return Flow(
+        arrived=sum(unassigned.values()) + sum(arm.assigned for arm in arms),
+        unassigned=unassigned,
+        arms=arms,
+        dropout=_attrition(completed, over),
+        loss=_attrition(kept, over),
+        last_steps=tally(stopped["last_step"].str.partition("/")[0]) if len(stopped) else {},
+    )
+
+
+def tally(labels: "pd.Series[str]") -> dict[str, int]:
+    """Counts, the largest first."""
+    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return {str(label): int(count) for label, count in counts.items()}
+
+
+def _attrition(kept: Mapping[str, int], totals: dict[str, int]) -> Attrition:
+    lost = {name: totals[name] - kept[name] for name in totals}
+    try:
+        result = unequal_shares(list(lost.values()), list(totals.values()))
+    except NotComputableError as error:
+        return Attrition(lost, totals, None, str(error))
+    return Attrition(lost, totals, result, None)

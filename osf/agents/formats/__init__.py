@@ -1,0 +1,26 @@
+"""The registry of checkpoint formats. Each is a module with the functions of `CheckpointFormat`."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Protocol
+
+from osf.protocols import Agent
+
+FORMATS = {
+    ".safetensors": "osf.agents.formats.native",
+    ".zip": "osf.agents.formats.stable_baselines",
+    ".cleanrl_model": "osf.agents.formats.cleanrl",
+}
+"""By usual suffix. They are imported and asked in this order, so ours needs no torch."""
+
+
+class CheckpointFormat(Protocol):
+    def recognises(self, path: Path) -> bool: ...
+
+    def read_agent(self, path: Path, env: str, device: str) -> Agent:
+        """Raises UserError to refuse the file. A file that names its environment ignores `env`."""
+
+
+def format_of(path: Path) -> CheckpointFormat:
+    formats: map[CheckpointFormat] = map(resolve_name, FORMATS.values())
+    return next(each for each in formats if each.recognises(path))

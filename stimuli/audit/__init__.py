@@ -1,0 +1,1 @@
+"""Step 4: check the finished items, and show them to the researcher."""

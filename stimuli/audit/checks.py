@@ -1,0 +1,91 @@
+"""Checks the finished items, apart from the code that picked them, and reports what they are."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from stimuli.bundle import ExplainedItem, Finding, StimulusSet
+from stimuli.render.renderer import RenderedClips
+from stimuli.settings import SettingError
+from stimuli.tasks.task import Recordings
+
+# Allowances for the expected session length, in seconds, beside the clips themselves.
+READING_A_CAPTION, ANSWERING_A_TRIAL, CHOOSING_AN_AGENT, OTHER_PAGES = 6, 5, 15, 300
+DESIDERATA = ("valid", "distance", "sparsity", "robustness", "boundary_slack", "fidelity")
+
+
+def audit(
+    recordings: Recordings,
+    sets: Sequence[StimulusSet],
+    clips: RenderedClips,
+    of_tasks: list[Finding],
+) -> list[Finding]:
+    """The findings. A violation raises an error that names the setting to change."""
+    conditions = [condition.name for condition in recordings.setup.settings.conditions]
+    findings = [check_overlap(clips), *of_tasks, *check_exposure(sets, conditions)]
+    for name, estimate in recordings.returns.items():
+        figures = {**estimate._asdict(), "delta": recordings.deltas[name].study}
+        findings.append(Finding(check=f"return: {name}", figures=figures))
+    for name in conditions:
+        findings += _holds(name, [item for each in sets for item in each.explained(name)])
+    return [*findings, _session_length(sets[0], conditions[0])]
+
+
+def check_overlap(clips: RenderedClips) -> Finding:
+    """Compares each trial's state with every state that was really filmed for another clip."""
+    trials = {(s.pool.set_number, s.state.fingerprint): s for s, arm in clips if arm is None}
+    taught: set[int] = set()
+    for (slot, arm), rendered in clips.items():
+        taught.update(rendered.filmed if arm else ())
+        for filmed in rendered.filmed:
+            if (trial := trials.get((slot.pool.set_number, filmed), slot)) is not slot:
+                raise SettingError(
+                    ("veto",),
+                    f"The clip of {slot.state.id} shows the state of the trial {trial.state.id}. "
+                    "Add either id to veto.",
+                )
+    figures = {"test_states": len(trials), "taught_states": len(taught), "seen": 0.0}
+    return Finding(check="overlap", figures=figures)
+
+
+def check_exposure(sets: Sequence[StimulusSet], conditions: Sequence[str]) -> list[Finding]:
+    findings = []
+    for name in conditions:
+        items = [item for each in sets for item in each.explained(name)]
+        figures = {
+            "clips": len(items) / len(sets),
+            "seconds": round(sum(item.clip.seconds for item in items) / len(sets), 2),
+            "panels": fmean(len(item.clip.panels) for item in items),
+        }
+        findings.append(Finding(check=f"exposure: {name}", figures=figures))
+    if len({(each.figures["clips"], each.figures["seconds"]) for each in findings}) > 1:
+        raise SettingError(("conditions",), "The arms differ in the number or length of clips.")
+    return findings
+
+
+def _holds(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:
+    values = defaultdict(list)
+    for item in items:
+        for name, value in item.measures.items():
+            values[name].append(value)
+    if not (steps := values["temporal_distance"]):
+        return []
+    lengths = {"shortest": min(steps), "median": median(steps), "longest": max(steps)}
+    lengths["reach_a_limit"] = len(values["boundary_slack"]) / len(steps)
+    means = {name: fmean(values[name]) for name in DESIDERATA if values[name]}
+    returns = list(zip(values["original_return"], values["handback_return"], strict=True))
+    means["handback_no_worse"] = fmean(handback >= original for original, handback in returns)
+    return [
+        Finding(check=f"hold steps: {condition}", figures=lengths),
+        Finding(check=f"desiderata: {condition}", figures=means),
+    ]
+
+
+def _session_length(stimuli: StimulusSet, condition: str) -> Finding:
+    seconds = (
+        sum(item.clip.seconds + READING_A_CAPTION for item in stimuli.explained(condition))
+        + sum(trial.clip.seconds + ANSWERING_A_TRIAL for trial in stimuli.trials())
+        + sum(CHOOSING_AN_AGENT * len(task.comparisons) for task in stimuli.tasks.values())
+        + OTHER_PAGES
+    )
+    return Finding(check="expected session", figures={"minutes": round(seconds / 60, 1)})

@@ -1,0 +1,55 @@
+"""The audit in words, for the terminal and the contact sheet."""
+
+from stimuli.bundle import MOST_BY_GUESSING, Finding, Manifest
+
+SHARES = {"reach_a_limit", "valid", "sparsity", "fidelity", "handback_no_worse"}
+FEWEST_AT_A_LIMIT = 0.75
+
+
+def listed(figures: dict[str, float], check: str = "") -> str:
+    """Figures as one readable line."""
+
+    def written(name: str, value: float) -> str:
+        is_share = name in SHARES or check.startswith("guessing")
+        style = ".0%" if is_share else ".0f" if abs(value) >= 100 else ".3g"
+        return f"{name.replace('_', ' ')} {value:{style}}"
+
+    return ", ".join(written(*figure) for figure in figures.items())
+
+
+def audit_lines(findings: list[Finding]) -> list[str]:
+    width = max(len(finding.check) for finding in findings)
+    return [f"{each.check:{width}}  {listed(each.figures, each.check)}" for each in findings]
+
+
+def cautions(manifest: Manifest) -> list[str]:
+    """What breaks no rule, and should still be a decision of the researcher's."""
+    found = []
+    taught = {
+        str(item.caption.values["action"])
+        for each in manifest.sets
+        for task in each.tasks.values()
+        for items in task.lessons.values()
+        for item in items
+        if "action" in item.caption.values
+    }
+    if untested := sorted(taught - set(manifest.answers)):
+        found.append(
+            f"Prediction trials do not offer {', '.join(untested)}, which teaching clips show. By "
+            "default they offer what the agent often chooses by a clear lead. For more, lower "
+            "prediction.margin_quantile or set prediction.answers."
+        )
+    for finding in manifest.audit:
+        if (share := finding.figures.get("reach_a_limit", 1)) < FEWEST_AT_A_LIMIT:
+            found.append(
+                f"In '{finding.check.partition(': ')[2]}', only {share:.0%} of the holds reach a "
+                "limit within their clip. Lower its δ, or raise clips.follow."
+            )
+    for task, scores in manifest.baselines.items():
+        for strategy, score in scores.items():
+            if score > MOST_BY_GUESSING:
+                found.append(
+                    f"Guessing by '{strategy.replace('_', ' ')}' scores {score:.0%} in {task} "
+                    "items. Veto the clips that give it away, or try another seed."
+                )
+    return found

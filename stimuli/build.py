@@ -1,0 +1,166 @@
+"""The pipeline: record episodes, select states, render clips, make the tasks' pages, and audit."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+
+from osf.workers import Progress
+from stimuli.audit.checks import audit
+from stimuli.bundle import AgentRecord, Arm, Finding, Manifest, StimulusSet, TaskPages
+from stimuli.cache import Cache, versions
+from stimuli.explainers.loading import ArmExplainer, load_explainer
+from stimuli.inputs import blame
+from stimuli.record.recorder import Pool, Probes, Recorder
+from stimuli.record.returns import measure_returns
+from stimuli.record.setup import Setup, load_setup
+from stimuli.render.renderer import Renderer
+from stimuli.select.picking import Picker, Slot, apply_vetoes, fill_slots
+from stimuli.settings import SELECTIONS, TASKS, SettingError, StimuliSettings
+from stimuli.tasks.task import Needs, Recordings, Task
+
+MAX_CLIP_STEPS = 1_000
+SlotsByTask = dict[Task, list[list[Slot]]]
+"""Each task's slots, by stimulus set."""
+
+
+def task_needs(settings: StimuliSettings) -> dict[str, Needs]:
+    return {name: resolve_name(task).needs(settings) for name, task in TASKS.items()}
+
+
+def load(settings: StimuliSettings, folder: Path) -> tuple[Setup, list[ArmExplainer]]:
+    """Load and check everything, before any long work starts."""
+    setup, arms = load_setup(settings, folder), []
+    agents = [player.agent for player in setup.players.values()]
+    for number, condition in enumerate(settings.conditions):
+        with blame("conditions", number, "explainer"):
+            arms.append(load_explainer(condition, folder, agents))
+    for task in TASKS.values():
+        resolve_name(task).check(setup)
+    steps = setup.pace.lead_in + max(setup.pace.follow, _longest_hold(setup))
+    if steps > min(MAX_CLIP_STEPS, settings.episode_steps - 1):
+        raise SettingError(
+            ("clips",),
+            f"A clip would span {steps} steps. That must be under episode_steps, and "
+            f"{MAX_CLIP_STEPS} at most. Shorten or slow the clips.",
+        )
+    return setup, arms
+
+
+def build_manifest(
+    setup: Setup, arms: list[ArmExplainer], cache: Cache, progress: Progress
+) -> Manifest:
+    """The clips are left in the cache, under their ids."""
+    recordings = _plan_recordings(setup, arms, cache, progress)
+    tasks = [resolve_name(task)(name, recordings) for name, task in TASKS.items()]
+    recordings.recorder.extend(list(recordings.recorder.tiers))
+    slots, pickers = _select(tasks, recordings)
+    renderer = Renderer(setup, recordings.recorder, cache)
+    for picker in pickers:
+        renderer.add(picker.slots, arms, recordings.deltas)
+    clips = renderer.run(progress)
+
+    pages: dict[Task, list[TaskPages]] = {}
+    for task, by_set in slots.items():
+        names = {"label": task.label, "noun": task.noun}
+        pages[task] = [task.pages(own, clips).model_copy(update=names) for own in by_set]
+    sets = [
+        StimulusSet(id=f"set{n + 1}", tasks={task.name: pages[task][n] for task in pages})
+        for n in range(len(pickers))
+    ]
+    baselines = {task.name: scores for task in pages if (scores := task.guessing(pages[task]))}
+    findings = [finding for task in pages for finding in task.balance(pages[task])]
+    findings += [Finding(check=f"guessing: {name}", figures=baselines[name]) for name in baselines]
+    offered = (key for t in sets[0].trials() for key, phrase in t.options.items() if not phrase)
+    return Manifest(
+        env=setup.inputs.env,
+        agent=setup.settings.agent,
+        agents=[_agent_record(name, recordings) for name in setup.players],
+        conditions=[_arm_record(arm, recordings) for arm in arms],
+        answers=list(dict.fromkeys(offered)),
+        stochastic=setup.stochastic,
+        sets=sets,
+        baselines=baselines,
+        audit=audit(recordings, sets, clips, findings),
+        settings=setup.settings.without_wording(),
+        inputs=setup.inputs.key,
+        versions=versions(),
+    )
+
+
+def _longest_hold(setup: Setup) -> int:
+    needs = task_needs(setup.settings).values()
+    return setup.pace.steps(max((s for each in needs for s in each.hold_seconds), default=0))
+
+
+def _plan_recordings(
+    setup: Setup, arms: list[ArmExplainer], cache: Cache, progress: Progress
+) -> Recordings:
+    settings, needs = setup.settings, task_needs(setup.settings).values()
+    kinds = {arm.selection: resolve_name(SELECTIONS[arm.selection]) for arm in settings.conditions}
+    pools = [
+        Pool(number, purpose, setup.players[name])
+        for number in range(settings.sets)
+        for each in needs
+        for purpose, name in each.episodes
+    ]
+    needs_features = any(kind.needs_features for kind in kinds.values())
+    probes = Probes(
+        test_horizon=_longest_hold(setup),
+        holds_in_tests=any(each.hold_seconds and each.scored_items for each in needs),
+        nominators=list({each: None for kind in kinds.values() for each in kind.nominators}),
+        features=needs_features or any(arm.compares_states for arm in arms),
+    )
+    recorder = Recorder(setup, pools, probes, cache, progress)
+    selections = [kind(name, setup, recorder) for name, kind in kinds.items()]
+    return Recordings(setup, recorder, selections, measure_returns(setup, cache, progress))
+
+
+def _select(tasks: Sequence[Task], recordings: Recordings) -> tuple[SlotsByTask, list[Picker]]:
+    slots, pickers = _pick(tasks, recordings, strict=False)
+    if any(task.gives_answers_away(by_set) for task, by_set in slots.items()):
+        with suppress(SettingError):  # The first picks then stand, and the audit warns of them.
+            slots, pickers = _pick(tasks, recordings, strict=True)
+    apply_vetoes(pickers, recordings.recorder, recordings.setup.settings.veto)
+    return slots, pickers
+
+
+def _pick(
+    tasks: Sequence[Task], recordings: Recordings, strict: bool
+) -> tuple[SlotsByTask, list[Picker]]:
+    settings, pace, pickers = recordings.setup.settings, recordings.setup.pace, []
+    slots = {task: [task.slots(n, strict) for n in range(settings.sets)] for task in tasks}
+    # Trials come first, and then each selection, so that adding a condition changes no other.
+    order = [None, *(selection.name for selection in recordings.selections)]
+    for number in range(settings.sets):
+        own = [slot for by_set in slots.values() for slot in by_set[number]]
+        own.sort(key=lambda slot: order.index(slot.selection))
+        pickers.append(
+            Picker(own, recordings.recorder, pace, pace.steps(settings.teaching.spacing))
+        )
+    fill_slots(pickers, recordings.recorder)
+    return {task: by_set for task, by_set in slots.items() if by_set[0]}, pickers
+
+
+def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
+    player, (mean, low, high) = recordings.setup.players[name], recordings.returns[name]
+    return AgentRecord(
+        name=name,
+        observation=player.agent.spec.observation,
+        sha256=player.sha256,
+        mean_return=mean,
+        interval=(low, high),
+        episodes=recordings.setup.settings.return_episodes,
+    )
+
+
+def _arm_record(arm: ArmExplainer, recordings: Recordings) -> Arm:
+    condition = arm.condition
+    return Arm(
+        name=condition.name,
+        selection=condition.selection,
+        explainer=condition.explainer.rpartition(":")[2],
+        delta=recordings.deltas[recordings.setup.settings.agent].by_condition[condition.name],
+        shows=arm.description,
+        states=resolve_name(SELECTIONS[condition.selection]).description,
+    )

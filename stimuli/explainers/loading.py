@@ -1,0 +1,52 @@
+"""From a condition's `explainer` to an object that is known to suit the study's agents."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from inspect import signature
+from pathlib import Path
+from pkgutil import resolve_name
+
+from osf.errors import UserError, suggest
+from osf.plugins import is_plugin, load_plugin, running_plugin
+from osf.protocols import Agent
+from stimuli.explainers import Explainer
+from stimuli.settings import EXPLAINERS, Condition
+
+
+@dataclass(frozen=True)
+class ArmExplainer:
+    """An explainer's class may declare the last three, and a `check(agent)` that refuses one."""
+
+    condition: Condition
+    explainer: Explainer
+    description: str
+    """Completes "The condition showed", with the blank {delta} if it has a δ to report."""
+    uses_delta: bool
+    """If not, arms that differ only in δ share its clips."""
+    compares_states: bool
+    """Whether it needs `query.visited`, with each state's features."""
+
+
+def load_explainer(condition: Condition, folder: Path, agents: Iterable[Agent]) -> ArmExplainer:
+    reference = condition.explainer
+    if is_plugin(reference):
+        explainer = load_plugin(reference, folder, **condition.options)
+        if not callable(getattr(explainer, "explain", None)):
+            raise UserError(f"{reference} needs a method explain(query).")
+    else:
+        built_in = resolve_name(EXPLAINERS[reference])
+        known = signature(built_in).parameters
+        for option in condition.options.keys() - known:
+            fix = suggest(option, known) if known else "It takes none."
+            raise UserError(f"'{reference}' has no option '{option}'. {fix}")
+        explainer = built_in(**condition.options)
+    for agent in agents if hasattr(explainer, "check") else ():
+        with running_plugin(reference):
+            explainer.check(agent)
+    return ArmExplainer(
+        condition,
+        explainer,
+        str(getattr(explainer, "description", "")),
+        getattr(explainer, "uses_delta", True),
+        getattr(explainer, "compares_states", False),
+    )

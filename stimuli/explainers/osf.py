@@ -1,0 +1,66 @@
+from dataclasses import asdict
+from functools import partial
+
+from osf.desiderata import measure
+from osf.explanation import hold_in_rollout
+from osf.lockstep import lockstep
+from osf.search import Hold, StoppingRule, find_holds
+from stimuli.explainers import Explanation, Panel, Phrase, Query
+from stimuli.record.pace import LONG_HOLD_SECONDS
+
+HANDBACK_STEPS = 100
+
+
+class Semifactuals:
+    """The agent's own play beside the held action: once, or for each outcome under chance."""
+
+    description = "outcome-based semifactuals (δ = {delta})"
+
+    def explain(self, query: Query) -> Explanation:
+        agent, rule = query.agent, StoppingRule(query.delta, cap=query.follow)
+        at = (agent.spec, query.episode, query.step, rule)
+        holds = find_holds(agent, query.episode, [query.step], rule)
+        holds += lockstep(
+            agent, [partial(hold_in_rollout, *at, n) for n in range(1, query.rollouts)]
+        )
+        [desiderata] = lockstep(agent, [partial(measure, *at, holds[0], HANDBACK_STEPS)])
+        measures = {
+            key: float(value) for key, value in asdict(desiderata).items() if value is not None
+        }
+        panels = [Panel(Phrase(key="osf.panel_original"), query.original())]
+        panels += [_held_panel(query, hold, rollout) for rollout, hold in enumerate(holds)]
+        return Explanation(panels, _caption(query, holds), measures)
+
+
+def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:
+    values: dict[str, str | int | float] = {"action": query.action}
+    label = Phrase(key="osf.panel_held", values=values)
+    if query.rollouts > 1:
+        label = Phrase(key="osf.panel_outcome", values={**values, "number": rollout + 1})
+    cues = {query.frame_index(0): Phrase(key="osf.cue_held", values=values)}
+    end = query.frame_index(hold.steps)
+    if hold.stopped_by != "gap":
+        # A cap or an episode's end is no boundary, so nothing is marked or shown beyond it.
+        return Panel(label, query.film([hold.action] * hold.steps, rollout), cues)
+    cues[end] = Phrase(key="osf.cue_past")
+    return Panel(label, query.film([hold.action] * query.follow, rollout), cues, limit=end)
+
+
+def _caption(query: Query, holds: list[Hold]) -> Phrase:
+    seconds = [query.seconds(hold.steps) for hold in holds]
+    bounded = all(hold.stopped_by == "gap" for hold in holds)
+    values: dict[str, str | int | float] = {"action": query.action}
+    if len(holds) > 1:
+        values |= {"count": len(holds), "shortest": min(seconds), "longest": max(seconds)}
+    else:
+        values["seconds"] = seconds[0]
+    if not bounded:
+        kind = "outcomes_open" if len(holds) > 1 else "open"
+    elif not any(hold.steps for hold in holds):
+        kind = "at_once"
+    elif len(holds) > 1:
+        kind = "outcomes" if min(seconds) < max(seconds) else "outcomes_alike"
+    else:
+        brief = query.pace.is_switch(holds[0].steps) or seconds[0] < LONG_HOLD_SECONDS
+        kind = "switch" if brief else "hold"
+    return Phrase(key=f"osf.caption_{kind}", values=values)

@@ -1,0 +1,48 @@
+"""Playback seconds as steps of the game."""
+
+from dataclasses import dataclass
+
+from osf.protocols import Simulator
+from stimuli.settings import ClipTiming
+
+LONG_HOLD_SECONDS = 0.8
+SWITCH_SECONDS = 0.3
+TAIL_SECONDS = 0.6
+
+
+@dataclass(frozen=True)
+class Pace:
+    clips: ClipTiming
+    steps_per_second: float
+    """Of playback."""
+    pictures_per_step: int
+
+    @classmethod
+    def of(cls, clips: ClipTiming, world: Simulator) -> "Pace":
+        return cls(clips, world.steps_per_second * clips.speed, world.pictures_per_step)
+
+    def steps(self, seconds: float) -> int:
+        return max(1, round(seconds * self.steps_per_second))
+
+    @property
+    def lead_in(self) -> int:
+        return self.steps(self.clips.lead_in)
+
+    @property
+    def follow(self) -> int:
+        return self.steps(self.clips.follow)
+
+    def shown(self, slowed: bool) -> int:
+        """The steps after the query. A slowed clip lasts as long, and so covers half as many."""
+        return -(-self.follow // 2) if slowed else self.follow
+
+    def is_switch(self, steps: int) -> bool:
+        return steps <= self.steps(SWITCH_SECONDS)
+
+    def is_short(self, steps: int) -> bool:
+        return not self.is_switch(steps) and steps < self.steps(LONG_HOLD_SECONDS) - 1
+
+    def is_long(self, steps: int) -> bool:
+        """Long enough to see, and leaving time to see what comes after the limit."""
+        longest = self.follow - self.steps(TAIL_SECONDS)
+        return not self.is_switch(steps) and self.steps(LONG_HOLD_SECONDS) <= steps <= longest

@@ -1,0 +1,156 @@
+"""Plays one episode, and measures the gaps that holding the action opens from some states."""
+
+import io
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.episode import Episode, record
+from osf.explanation import hold_in_rollout
+from osf.games import Game
+from osf.lockstep import Rollout, lockstep
+from osf.pictures.footage import masked
+from osf.protocols import Agent, Observation, Simulator
+from osf.search import StoppingRule, find_holds, find_osf
+
+EMBEDDING_BATCH = 64
+_EPISODE_FIELDS = ("seed", "q", "rewards", "ends", "game_over")
+_OWN_FIELDS = ("fingerprints", "usable", "sampled", "probed", "gaps", "reward_aware_gaps",
+               "held_fingerprints", "early_peaks", "features")  # fmt: skip
+Steps = NDArray[np.int64]
+Nominator = Callable[[Episode, Steps], Steps]
+"""Names the steps, among the usable ones, that a selection wants probed."""
+
+
+@dataclass(frozen=True)
+class ProbePlan:
+    seed: int
+    steps: int
+    lead_in: int
+    horizon: int
+    rollouts: int
+    samples: int
+    calibration_samples: int
+    """The samples, and so many more that there are these in all, are held for `brief` steps."""
+    brief: int
+    features: bool
+
+
+@dataclass(frozen=True, eq=False)
+class ProbedEpisode:
+    episode: Episode
+    nominated: dict[str, Steps]
+    """By the name of the nominator."""
+    fingerprints: NDArray[np.uint32]
+    usable: NDArray[np.bool_]
+    """States with a whole lead-in before them and a recorded future after."""
+    sampled: Steps
+    probed: Steps
+    """The sampled and the nominated steps in order. The next three arrays have a row for each."""
+    gaps: NDArray[np.float64]
+    """By probe, rollout and step. NaN once an episode has ended."""
+    reward_aware_gaps: NDArray[np.float64]
+    held_fingerprints: NDArray[np.uint32]
+    early_peaks: NDArray[np.float64]
+    """The largest gap of each brief hold, from which δ's quantile is taken."""
+    features: NDArray[np.float32]
+    """Each state's last hidden layer, or failing that its observation. Empty unless planned."""
+
+    def row(self, step: int) -> int:
+        return int(np.searchsorted(self.probed, step))
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Any] = {name: getattr(self, name) for name in _OWN_FIELDS}
+        arrays |= {name: getattr(self.episode, name) for name in _EPISODE_FIELDS}
+        arrays |= self.nominated
+        np.savez(content := io.BytesIO(), **arrays)
+        return content.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "ProbedEpisode":
+        arrays = dict(np.load(io.BytesIO(content)))
+        seed, q, rewards, ends, game_over = map(arrays.pop, _EPISODE_FIELDS)
+        own = {name: arrays.pop(name) for name in _OWN_FIELDS}
+        return cls(Episode(int(seed), q, rewards, ends, bool(game_over)), arrays, **own)
+
+
+def fingerprint(world: Simulator, game: Game) -> int:
+    """Equal for states that a participant could not tell apart, whatever the score."""
+    return zlib.crc32(world.appearance(partial(masked, game=game)))
+
+
+def probe_episode(
+    agent: Agent, game: Game, plan: ProbePlan, nominators: Sequence[Nominator]
+) -> ProbedEpisode:
+    fingerprints, observations = [], []
+
+    def watch(world: Simulator, observation: Observation) -> None:
+        fingerprints.append(fingerprint(world, game))
+        if plan.features:
+            observations.append(observation)
+
+    [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
+    usable = _usable(episode, fingerprints, plan.lead_in + game.life_intro, plan.horizon)
+    steps = np.flatnonzero(usable)
+    shuffled = np.random.default_rng(plan.seed).permutation(steps)
+    sampled = shuffled[: plan.samples]
+    nominated = {nominate.__name__: nominate(episode, steps) for nominate in nominators}
+    probed = np.unique(np.concatenate([sampled, *nominated.values()]))
+    curves = np.full((2, len(probed), plan.rollouts, plan.horizon), np.nan)
+    held_fingerprints = np.zeros((len(probed), plan.horizon), np.uint32)
+    rule, peaks = StoppingRule(math.inf, plan.horizon), []
+
+    def probe(row: int, world: Simulator) -> Rollout[None]:
+        seen, step = [], int(probed[row])
+
+        def watch_hold(world: Simulator, _: Observation) -> None:
+            seen.append(fingerprint(world, game))
+
+        holds = [(yield from find_osf(agent.spec, episode, step, rule, world, watch_hold))]
+        for rollout in range(1, plan.rollouts):
+            holds += [(yield from hold_in_rollout(agent.spec, episode, step, rule, rollout, world))]
+        for rollout, hold in enumerate(holds):
+            curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
+        held_fingerprints[row, : len(seen)] = seen
+        if step in sampled and holds[0].gaps:
+            peaks.append(max(holds[0].gaps[: plan.brief]))
+
+    lockstep(agent, [partial(probe, row) for row in range(len(probed))])
+    others = shuffled[plan.samples : plan.calibration_samples].tolist()
+    briefly = StoppingRule(math.inf, min(plan.brief, plan.horizon))
+    peaks += [max(hold.gaps) for hold in find_holds(agent, episode, others, briefly) if hold.gaps]
+    return ProbedEpisode(
+        episode,
+        nominated,
+        fingerprints=np.array(fingerprints, np.uint32),
+        usable=usable,
+        sampled=sampled,
+        probed=probed,
+        gaps=curves[0],
+        reward_aware_gaps=curves[1],
+        held_fingerprints=held_fingerprints,
+        early_peaks=np.array(peaks),
+        features=_features(agent, observations),
+    )
+
+
+def _usable(episode: Episode, prints: list[int], before: int, after: int) -> NDArray[np.bool_]:
+    last = len(episode) - (1 if episode.game_over else after)
+    usable = np.zeros(len(prints), bool)
+    for step in range(before, last + 1):
+        unbroken = not episode.ends[step - before : step + 1].any()
+        usable[step] = unbroken and prints[step] != prints[step - 1]
+    return usable
+
+
+def _features(agent: Agent, observations: list[Observation]) -> NDArray[np.float32]:
+    embed = getattr(agent, "embed", lambda batch: batch.reshape(len(batch), -1))
+    starts = range(0, len(observations), EMBEDDING_BATCH)
+    batches = [embed(np.stack(observations[start : start + EMBEDDING_BATCH])) for start in starts]
+    return np.concatenate(batches or [np.zeros((0, 0))], dtype=np.float32)

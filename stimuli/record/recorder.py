@@ -1,0 +1,122 @@
+"""The episodes that items come from: a pool for each set, purpose and agent, played in tiers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from osf.workers import Progress, run_units
+from stimuli.cache import Cache, key_of
+from stimuli.record.pace import LONG_HOLD_SECONDS
+from stimuli.record.probing import Nominator, ProbedEpisode, ProbePlan, probe_episode
+from stimuli.record.setup import Player, Setup
+
+SAMPLED_STATES = 40
+CALIBRATING_STATES = 120
+"""In all, for an agent's δ. Most holds open no gap, and a quantile of the few others is noise."""
+
+
+class Purpose(IntEnum):
+    """Each has episodes of its own. The name goes into items' ids, and the value into seeds."""
+
+    TEACH = 0
+    TEST = 1
+    CHOICE = 2
+
+
+class Pool(NamedTuple):
+    set_number: int
+    purpose: Purpose
+    player: Player
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One episode of a pool."""
+
+    pool: Pool
+    number: int
+    probe: ProbedEpisode
+    answer_shows: dict[int, bool] = field(default_factory=dict)
+    """By step: what `visible_first` has found so far."""
+
+
+@dataclass(frozen=True)
+class Probes:
+    """What the study's tasks, selections and explainers want measured."""
+
+    test_horizon: int
+    holds_in_tests: bool
+    nominators: Sequence[Nominator]
+    features: bool
+
+
+class Recorder:
+    """Items come from the earliest tier that has them, so more episodes change no earlier pick."""
+
+    def __init__(
+        self, setup: Setup, pools: Iterable[Pool], probes: Probes, cache: Cache, progress: Progress
+    ) -> None:
+        self._setup, self._probes, self._cache, self._progress = setup, probes, cache, progress
+        self.tiers: dict[Pool, list[list[Recording]]] = {pool: [] for pool in pools}
+
+    def calibrating_pool(self, player: Player) -> Pool:
+        """δ's quantile comes from its first tier, which more sets or items leave alone."""
+        return next(pool for pool in self.tiers if pool.player is player)
+
+    def next_tier(self, pool: Pool) -> range:
+        """The first episodes, then half as many again each time, up to `max_episodes`."""
+        settings = self._setup.settings
+        if played := sum(map(len, self.tiers[pool])):
+            return range(played, min(played + max(1, played // 2), settings.max_episodes))
+        # A comparison of agents needs few clips of each.
+        return range(
+            (settings.episodes + 1) // 2 if pool.purpose == Purpose.CHOICE else settings.episodes
+        )
+
+    def extend(self, pools: Sequence[Pool]) -> None:
+        """Play each pool's next tier, or read it from the cache."""
+        game, keys, units = self._setup.game, {}, {}
+        for pool in sorted(pools, key=lambda pool: pool.purpose == Purpose.TEST):  # Slow first.
+            nominators = () if pool.purpose == Purpose.TEST else self._probes.nominators
+            names = sorted(nominate.__name__ for nominate in nominators)
+            for number in self.next_tier(pool):
+                plan = self._plan(pool, number)
+                key = key_of("probe", pool.player.key, game.mask, game.life_intro, plan, names)
+                keys[pool, number] = key
+                if not self._cache.get(key):
+                    units[key] = partial(probe_episode, pool.player.agent, game, plan, nominators)
+        begun = any(self.tiers.values())
+        label = "Playing more episodes, for missing items" if begun else "Playing episodes"
+        probes = {}
+        for index, probe in run_units(label, list(units.values()), self._progress):
+            probes[key := list(units)[index]] = probe
+            self._cache.put(key, probe.to_bytes())
+        for pool in pools:
+            tier = []
+            for number in self.next_tier(pool):
+                key = keys[pool, number]
+                probe = probes.get(key) or ProbedEpisode.from_bytes(self._cache.get(key) or b"")
+                tier.append(Recording(pool, number, probe))
+            self.tiers[pool].append(tier)
+
+    def _plan(self, pool: Pool, number: int) -> ProbePlan:
+        settings, pace, probes = self._setup.settings, self._setup.pace, self._probes
+        testing = pool.purpose == Purpose.TEST
+        calibrating = pool == self.calibrating_pool(pool.player) and not self.tiers[pool]
+        seeds = np.random.SeedSequence([settings.seed, pool.set_number, pool.purpose, number])
+        return ProbePlan(
+            seed=int(seeds.generate_state(1)[0]),
+            steps=settings.episode_steps,
+            lead_in=pace.lead_in,
+            horizon=probes.test_horizon if testing else pace.follow,
+            rollouts=self._setup.rollouts,
+            samples=0 if testing and not probes.holds_in_tests else SAMPLED_STATES,
+            calibration_samples=calibrating * CALIBRATING_STATES // len(self.next_tier(pool)),
+            # About δ's quantile of holds then lasts long enough to be seen as one.
+            brief=pace.steps(LONG_HOLD_SECONDS),
+            features=probes.features and not testing,
+        )

@@ -1,0 +1,50 @@
+"""Each agent's δ, for the study and for each of its conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stimuli.record.pace import LONG_HOLD_SECONDS
+from stimuli.record.probing import ProbedEpisode
+from stimuli.settings import SettingError, StimuliSettings, Threshold
+
+ROUNDING = 1e-5
+"""The share by which one state's values may differ between two batches of a network."""
+
+
+@dataclass(frozen=True)
+class Deltas:
+    study: float
+    """Selects the states, so that arms with different δ still explain the same ones."""
+    by_condition: dict[str, float]
+
+    def every(self) -> set[float]:
+        return {self.study, *self.by_condition.values()}
+
+
+def deltas_of(name: str, probes: list[ProbedEpisode], settings: StimuliSettings) -> Deltas:
+    largest = [peak for probe in probes for peak in probe.early_peaks.tolist()]
+    if not largest:
+        raise SettingError(
+            ("clips", "lead_in"),
+            f"The episodes of '{name}' end before one lead-in is over. Shorten lead_in, or "
+            "lower the speed.",
+        )
+
+    rounding = ROUNDING * max(np.abs(probe.episode.q).max() for probe in probes)
+
+    def resolve(threshold: Threshold) -> float:
+        if threshold.delta:
+            return threshold.delta
+        # A hold that is the agent's own play opens no gap, and would drag δ to 0.
+        if not (opened := [gap for gap in largest if gap > rounding]):
+            raise SettingError(
+                ("delta_quantile",),
+                f"No hold of '{name}' opens a gap within {LONG_HOLD_SECONDS} s. Set delta, "
+                "or raise clips.speed.",
+            )
+        return float(f"{np.quantile(opened, threshold.quantile):.3g}")
+
+    return Deltas(
+        resolve(settings), {c.name: resolve(c.or_else(settings)) for c in settings.conditions}
+    )

@@ -1,0 +1,1 @@
+"""Step 3: film each picked state, and encode its clip."""

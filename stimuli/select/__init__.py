@@ -1,0 +1,1 @@
+"""Step 2: pick the state of each item."""

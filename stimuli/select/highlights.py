@@ -1,0 +1,47 @@
+"""HIGHLIGHTS and HIGHLIGHTS-DIV (Amir and Amir, 2018): the states where the action matters most."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from osf.episode import Episode
+from stimuli.record.probing import Steps
+from stimuli.record.recorder import Recording
+from stimuli.select.picking import Demand
+from stimuli.select.selection import Request, Selection, highest_peaks, nominated_states
+from stimuli.select.states import State
+
+IMPORTANT_STATES = 16
+ALIKE_QUANTILE = 0.1
+
+
+def important_steps(episode: Episode, usable: Steps) -> Steps:
+    return highest_peaks(np.ptp(episode.q, axis=1), usable, IMPORTANT_STATES)
+
+
+class Highlights(Selection):
+    description = "states picked by HIGHLIGHTS"
+    nominators = (important_steps,)
+
+    def ranked(self, recordings: list[Recording]) -> list[State]:
+        states = nominated_states(recordings, important_steps)
+        return sorted(states, key=lambda state: -float(np.ptp(state.episode.q[state.step])))
+
+
+class DiverseHighlights(Highlights):
+    """Skips a state that is nearer to a chosen one than `ALIKE_QUANTILE` of random pairs are."""
+
+    description = "states picked by HIGHLIGHTS-DIV"
+    needs_features = True
+
+    def demands(self, request: Request) -> list[Demand]:
+        first_tier = self.recorder.tiers[request.pool][0]
+        features = np.concatenate([each.probe.features for each in first_tier])
+        one, other = features[np.random.default_rng(0).integers(len(features), size=(2, 1000))]
+        threshold = np.quantile(np.linalg.norm(one - other, axis=1), ALIKE_QUANTILE)
+
+        def too_alike(*pair: State) -> bool:
+            first, second = (state.probe.features[state.step] for state in pair)
+            return bool(np.linalg.norm(first - second) < threshold)
+
+        return [replace(demand, too_alike=too_alike) for demand in super().demands(request)]

@@ -1,0 +1,145 @@
+"""Fills slots with states, so that no trial's state was seen and no two items repeat."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from stimuli.record.pace import Pace
+from stimuli.record.recorder import Pool, Purpose, Recorder, Recording
+from stimuli.select.states import State
+from stimuli.settings import SettingError
+
+Group = tuple[Pool, str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """A kind of state that some slots want."""
+
+    candidates: Callable[[list[Recording]], Iterable[State]]
+    """The fitting states of one tier of episodes, best first."""
+    shortage: Callable[[], SettingError]
+    too_alike: Callable[[State, State], bool] = lambda one, other: False
+
+
+@dataclass(eq=False)
+class Slot:
+    """One item of a stimulus set, which picking gives a state."""
+
+    pool: Pool
+    demand: Demand
+    selection: str | None = None
+    """None for a trial. Slots with the same selection are seen by the same participant."""
+    names_action: bool = False
+    """Whether a trial's clip ends by saying what the agent does."""
+    part: int = 0
+    """Which of its task's questions it belongs to, where one has several clips."""
+    state: State = field(init=False)
+
+    @property
+    def group(self) -> Group:
+        return self.pool, self.selection
+
+
+class Picker:
+    """Picks for one stimulus set, in the order of its slots."""
+
+    def __init__(self, slots: Sequence[Slot], recorder: Recorder, pace: Pace, spacing: int) -> None:
+        self.slots, self._waiting = slots, deque(slots)
+        self._tiers, self._pace, self._spacing = recorder.tiers, pace, spacing
+        self._picked: dict[Group, list[State]] = defaultdict(list)
+        self._vetoed: dict[Group, list[State]] = defaultdict(list)
+        self._tested: Counter[int] = Counter()
+        self._revealed: Counter[int] = Counter()
+        # What did not fit once will not fit later, so slots with one demand go on from there.
+        self._untried: dict[Demand, list[Iterator[State]]] = defaultdict(list)
+        self.revealed_by = cache(self._revealed_by)
+
+    def fill(self) -> Slot | None:
+        """Go on as far as the episodes reach. Returns the slot that needs more of them, if any."""
+        while self._waiting:
+            slot = self._waiting[0]
+            state = next((each for each in self._candidates(slot) if self._fits(each, slot)), None)
+            if state is None:
+                return slot
+            self._waiting.popleft().state = state
+            self._picked[slot.group].append(state)
+            self._count(slot, +1)
+        return None
+
+    def veto(self, slot: Slot) -> None:
+        """Empty one slot, for `fill` to fill again, and leave every other as it is."""
+        self._picked[slot.group].remove(slot.state)
+        self._vetoed[slot.group].append(slot.state)
+        self._count(slot, -1)
+        self._untried.clear()
+        self._waiting.append(slot)
+
+    def _candidates(self, slot: Slot) -> Iterator[State]:
+        untried = self._untried[slot.demand]
+        for number, tier in enumerate(self._tiers[slot.pool]):
+            if number == len(untried):
+                untried.append(iter(slot.demand.candidates(tier)))
+            # Not `yield from`, which would close the tier's iterator along with this one.
+            while state := next(untried[number], None):
+                yield state
+
+    def _revealed_by(self, state: State) -> set[int]:
+        """The fingerprints of states whose sequel its clip shows, under any built-in explainer."""
+        probe, start = state.probe, state.step - self._pace.lead_in
+        if state.recording.pool.purpose == Purpose.TEST:
+            return set(probe.fingerprints[start : state.step].tolist())
+        own = probe.fingerprints[start : state.step + self._pace.follow + 1]
+        return {*own.tolist(), *probe.held_fingerprints[probe.row(state.step)].tolist()}
+
+    def _count(self, slot: Slot, change: int) -> None:
+        self._revealed.update(dict.fromkeys(self.revealed_by(slot.state), change))
+        if slot.selection is None:
+            self._tested[slot.state.fingerprint] += change
+
+    def _fits(self, state: State, slot: Slot) -> bool:
+        is_trial, own = slot.selection is None, state.fingerprint
+        spacing = self._pace.lead_in + 1 if is_trial else self._spacing
+        # A vetoed item still keeps its neighbours out, or its replacement would be the same scene.
+        for other in self._picked[slot.group] + self._vetoed[slot.group]:
+            near = other.recording is state.recording and abs(other.step - state.step) < spacing
+            if near or other.fingerprint == own or slot.demand.too_alike(state, other):
+                return False
+        # Games repeat, and a comparison's clip that was seen in teaching would name its agent.
+        for (pool, selection), others in self._picked.items():
+            elsewhere = selection == slot.selection and pool != slot.pool
+            if elsewhere and any(own in self.revealed_by(other) for other in others):
+                return False
+        if is_trial and self._revealed[own] > 0:
+            return False
+        return not any(self._tested[each] > 0 for each in self.revealed_by(state))
+
+
+def fill_slots(pickers: Sequence[Picker], recorder: Recorder) -> None:
+    """Pick, and play more episodes for as long as some slot is short of states."""
+    while short := [slot for slot in map(Picker.fill, pickers) if slot]:
+        for slot in short:
+            if not recorder.next_tier(slot.pool):
+                raise slot.demand.shortage()
+        recorder.extend([slot.pool for slot in short])
+
+
+def apply_vetoes(pickers: Sequence[Picker], recorder: Recorder, vetoes: Sequence[str]) -> None:
+    """A replacement can be vetoed in turn, wherever it stands in the list."""
+    waiting = list(dict.fromkeys(vetoes))
+    while waiting:
+        slots = [(picker, slot) for picker in pickers for slot in picker.slots]
+        present = {slot.state.id for _, slot in slots}
+        vetoed = next((item_id for item_id in waiting if item_id in present), None)
+        if vetoed is None:
+            raise SettingError(
+                ("veto",),
+                f"These settings give no item '{waiting[0]}'. Correct or remove it; "
+                "bundle/index.html shows the ids.",
+            )
+        for picker, slot in slots:
+            if slot.state.id == vetoed:
+                picker.veto(slot)
+                fill_slots([picker], recorder)
+        waiting.remove(vetoed)

@@ -1,0 +1,99 @@
+"""What a selection is: the rule by which an arm's query states are chosen."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stimuli.record.probing import Nominator, Steps
+from stimuli.record.recorder import Pool, Recorder, Recording
+from stimuli.record.setup import Setup
+from stimuli.record.thresholds import Deltas
+from stimuli.select.picking import Demand, Slot
+from stimuli.select.states import State, sampled_states
+from stimuli.settings import KeyPath, SettingError
+
+PEAK_SPACING = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """A task's order for states to explain."""
+
+    pool: Pool
+    deltas: Deltas
+    setting: KeyPath
+    """The key to blame for a shortage."""
+    turn: int | None = None
+    """Set where agents are compared: it differs by one from each agent to the next."""
+    strict: bool = False
+    """The first picks gave an agent away, so wait for states that do not."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    name: str
+    setup: Setup
+    recorder: Recorder
+
+    description: ClassVar[str]
+    """Completes "The condition showed ..., at"."""
+    nominators: ClassVar[tuple[Nominator, ...]] = ()
+    needs_features: ClassVar[bool] = False
+    evens_out_holds: ClassVar[bool] = False
+    """Whether it heeds a request's `turn` and `strict`."""
+
+    def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
+        demands = islice(cycle(self.demands(request)), count)
+        return [Slot(request.pool, demand, self.name, part=part) for demand in demands]
+
+    def demands(self, request: Request) -> list[Demand]:
+        """The kinds of state that its slots take in turn."""
+        shortage = partial(self.shortage, request, f"{self.name} states")
+        return [Demand(lambda tier: truthful(self.ranked(tier), request.deltas), shortage)]
+
+    def ranked(self, recordings: list[Recording]) -> Iterable[State]:
+        """Probed states, best first."""
+        return sampled_states(recordings)
+
+    def shortage(self, request: Request, wanted: str, advice: str = "") -> SettingError:
+        if self.setup.settings.delta and len(self.setup.players) > 1:
+            advice += " Agents' values differ in scale: delta_quantile gives each a δ of its own."
+        return SettingError(
+            request.setting,
+            f"The episodes of '{request.pool.player.name}' have too few {wanted} at δ = "
+            f"{request.deltas.study:g}. Ask for fewer, raise max_episodes or episode_steps, or "
+            f"lower teaching.spacing.{advice}",
+        )
+
+
+class RandomStates(Selection):
+    description = "randomly chosen states"
+
+
+def truthful(states: Iterable[State], deltas: Deltas) -> Iterator[State]:
+    """The states whose caption would be true under every arm's δ.
+
+    The paper's gap ignores rewards on the way, so it must agree with the one that does not.
+    """
+    for state in states:
+        agree = (state.limits(d) == state.limits(d, reward_aware=True) for d in deltas.every())
+        if not np.isnan(state.gaps()[:, 0]).any() and all(agree):
+            yield state
+
+
+def nominated_states(recordings: list[Recording], nominator: Nominator) -> list[State]:
+    name = nominator.__name__
+    return [State(each, at) for each in recordings for at in each.probe.nominated[name].tolist()]
+
+
+def highest_peaks(heights: NDArray[Any], steps: Steps, count: int) -> Steps:
+    peaks: list[int] = []
+    for step in steps[np.argsort(-heights[steps], kind="stable")]:
+        if len(peaks) < count and all(abs(step - peak) >= PEAK_SPACING for peak in peaks):
+            peaks.append(step)
+    return np.array(peaks, np.int64)

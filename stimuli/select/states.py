@@ -1,0 +1,79 @@
+"""A state that could become an item, and what its probe says of holding the action there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.episode import Episode
+from stimuli.record.pace import Pace
+from stimuli.record.probing import ProbedEpisode
+from stimuli.record.recorder import Purpose, Recording
+from stimuli.record.setup import Player
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    recording: Recording
+    step: int
+    slowed: bool = False
+
+    @property
+    def probe(self) -> ProbedEpisode:
+        return self.recording.probe
+
+    @property
+    def episode(self) -> Episode:
+        return self.probe.episode
+
+    @property
+    def player(self) -> Player:
+        return self.recording.pool.player
+
+    @property
+    def id(self) -> str:
+        set_number, purpose, player = self.recording.pool
+        whose = f"-{player.sha256[:4]}" if purpose == Purpose.CHOICE else ""
+        pool = f"set{set_number + 1}-{purpose.name.lower()}{whose}"
+        return f"{pool}-{self.recording.number + 1}-{self.step}"
+
+    @property
+    def fingerprint(self) -> int:
+        return int(self.probe.fingerprints[self.step])
+
+    def answer(self, steps_before: int = 0) -> str:
+        """What the agent does here, or did a little earlier."""
+        return self.player.answers[self.episode.action(self.step - steps_before)]
+
+    def gaps(self, reward_aware: bool = False) -> NDArray[np.float64]:
+        """By rollout and step of a hold from here."""
+        curves = self.probe.reward_aware_gaps if reward_aware else self.probe.gaps
+        return np.asarray(curves[self.probe.row(self.step)])
+
+    def limits(self, delta: float, reward_aware: bool = False) -> list[int | None]:
+        """For each rollout, the steps to the OSF state, or None if its gap never reaches δ."""
+        crossed = self.gaps(reward_aware) >= delta
+        return [int(row.argmax()) if row.any() else None for row in crossed]
+
+    def departs(self, steps: int) -> bool:
+        """Whether holding for this many steps leads somewhere else than the agent's own play."""
+        own = self.probe.fingerprints[self.step + 1 : self.step + 1 + steps]
+        held = self.probe.held_fingerprints[self.probe.row(self.step)]
+        return len(own) == steps and held[steps - 1] != own[-1]
+
+    def visible_losses(self, pace: Pace) -> int | None:
+        """The points and lives that the agent loses in the clip, if a viewer can tell."""
+        if not self.player.agent.spec.family.shows_losses:
+            return None
+        shown = slice(self.step - pace.lead_in, self.step + pace.shown(self.slowed))
+        return int((self.episode.ends[shown] | (self.episode.rewards[shown] < 0)).sum())
+
+
+def sampled_states(recordings: Sequence[Recording]) -> Iterator[State]:
+    """The sampled states in their random order, taking the episodes in turn."""
+    for steps in zip_longest(*(each.probe.sampled.tolist() for each in recordings)):
+        for recording, step in zip(recordings, steps, strict=True):
+            if step is not None:
+                yield State(recording, step)

@@ -1,0 +1,236 @@
+"""The [stimuli] section of study.toml, and the registries of what it can name."""
+
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from osf.errors import UserError, suggest
+from osf.games import Game
+
+# Classes are named and not imported, since serving must not load the emulator.
+EXPLAINERS = {
+    "none": "stimuli.explainers.none:PlainPlay",
+    "osf": "stimuli.explainers.osf:Semifactuals",
+    "counterfactual": "stimuli.explainers.counterfactual:Counterfactual",
+    "saliency": "stimuli.explainers.saliency:Saliency",
+}
+SELECTIONS = {
+    "random": "stimuli.select.selection:RandomStates",
+    "informative": "stimuli.select.informative:Informative",
+    "highlights": "stimuli.select.highlights:Highlights",
+    "highlights-div": "stimuli.select.highlights:DiverseHighlights",
+}
+TASKS = {
+    "teaching": "stimuli.tasks.teaching:Teaching",
+    "prediction": "stimuli.tasks.prediction:Prediction",
+    "tolerance": "stimuli.tasks.tolerance:Tolerance",
+    "choice": "stimuli.tasks.choice:AgentChoice",
+}
+"""In the order of a session."""
+if TYPE_CHECKING:
+    SelectionName = str
+else:
+    SelectionName = Literal[tuple(SELECTIONS)]
+KeyPath = tuple[str | int, ...]
+DEFAULT_QUANTILE = 0.75
+"""Most gaps are the Q-function's noise, and a δ among them would mark limits where none is."""
+
+
+class SettingError(UserError):
+    """A mistake at a key of [stimuli], which the command line can point to in the file."""
+
+    def __init__(self, key: KeyPath, problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = ("stimuli", *key), problem
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.key))}: {self.problem}"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Threshold(_Section):
+    """δ as a number in the agent's own value units, or as a quantile of its own gaps."""
+
+    delta: float | None = Field(None, gt=0, description="δ, in the agent's own value units.")
+    delta_quantile: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="δ as this quantile of the gaps that an agent's holds open within 0.8 s. "
+        "With neither, the study takes 0.75, and an arm takes the study's δ.",
+    )
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.delta is not None and self.delta_quantile is not None:
+            raise ValueError("give either delta or delta_quantile, not both")
+        return self
+
+    @property
+    def quantile(self) -> float:
+        """It counts only where `delta` is not given."""
+        return self.delta_quantile or DEFAULT_QUANTILE
+
+    def or_else(self, study: "Threshold") -> "Threshold":
+        """An arm's own δ, or failing that the study's."""
+        return self if self.delta or self.delta_quantile else study
+
+
+class Condition(Threshold):
+    name: str = Field(
+        pattern=r"^\w[\w .+=-]{0,39}$", description="The arm's name in exports. Never shown."
+    )
+    explainer: str = Field(
+        description="`none`, `osf`, `counterfactual`, `saliency`, or your own as `file.py:Name`."
+    )
+    selection: SelectionName = Field("informative", description="How the query states are picked.")
+    options: dict[str, JsonValue] = Field(
+        {}, description="Keyword arguments for the explainer's class."
+    )
+
+    @model_validator(mode="after")
+    def _known_explainer(self) -> Self:
+        if self.explainer not in EXPLAINERS and ".py:" not in self.explainer:
+            raise ValueError(
+                f"there is no explainer '{self.explainer}'. "
+                f"{suggest(self.explainer, EXPLAINERS)} Name your own as file.py:Name"
+            )
+        return self
+
+
+class ClipTiming(_Section):
+    speed: float = Field(0.5, ge=0.1, le=2, description="Playback speed; 1 is the game's own.")
+    lead_in: float = Field(2.0, ge=0.5, le=10, description="Seconds of play before the query.")
+    follow: float = Field(
+        4.0, ge=1, le=30, description="Seconds of play after the query, in every arm."
+    )
+    pause: float = Field(1.2, ge=0.2, le=5, description="Seconds of each of a clip's two pauses.")
+
+
+class TeachingSettings(_Section):
+    items: int = Field(6, ge=1, le=200, description="Teaching clips for each participant.")
+    spacing: float = Field(
+        4.0, ge=0, le=600, description="Least playback seconds between two queries of an episode."
+    )
+
+
+class PredictionSettings(_Section):
+    items: int = Field(12, ge=2, le=400, description="Action-prediction trials.")
+    margin_quantile: float = Field(
+        0.85,
+        ge=0,
+        lt=1,
+        description="The best answer must lead by more than this quantile of the agent's leads.",
+    )
+    lookback: float = Field(
+        0.0,
+        ge=0,
+        le=0.5,
+        description="A trial is a switch if the agent's answer was another this many seconds "
+        "before; 0 means one step. Raise it where an action takes a while to show.",
+    )
+    answers: list[str] | None = Field(
+        None, min_length=2, description="The answers to ask about. Default: those in regular use."
+    )
+
+
+class ToleranceSettings(_Section):
+    items: int = Field(8, ge=0, le=400, description="Tolerance trials; 0 switches the block off.")
+    lengths: list[Annotated[float, Field(gt=0, le=30)]] = Field(
+        [0.8, 1.6], min_length=1, max_length=10, description="Holds to ask about, in seconds."
+    )
+
+    @model_validator(mode="after")
+    def _balanced(self) -> Self:
+        if self.items % (2 * len(self.lengths)):
+            raise ValueError(
+                f"items must be a multiple of {2 * len(self.lengths)}, so that each of the "
+                f"{len(self.lengths)} lengths has both answers equally often"
+            )
+        return self
+
+
+class ChoiceSettings(_Section):
+    agents: list[str] = Field(min_length=2, max_length=4, description="The agents to choose from.")
+    clips: int = Field(2, ge=1, le=50, description="Clips of each agent.")
+    preference: bool = Field(
+        False, description="No right answer. Needed where the agents' returns overlap."
+    )
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(set(self.agents)) < len(self.agents):
+            raise ValueError("name each agent once")
+        return self
+
+
+class StimuliSettings(Threshold):
+    game: str = Field(description="An Atari game or a Gymnasium id.")
+    agent: str = Field(
+        "strong",
+        description="The agent to explain: a grade of the game's shipped agents (`strong`, "
+        "`middling`, `weak`), a shipped agent's name, a file, `hf://...` or `file.py:Name`.",
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same bundle.")
+    sets: int = Field(2, ge=1, le=50, description="Stimulus sets, each from its own episodes.")
+    episodes: int = Field(
+        2, ge=1, le=200, description="Episodes that a set's teaching, and its trials, start with."
+    )
+    max_episodes: int = Field(
+        32, ge=1, le=1000, description="Episodes are added, up to this many, while items are short."
+    )
+    episode_steps: int = Field(
+        1000, ge=50, le=10_000, description="Steps of each episode to take states from."
+    )
+    return_episodes: int = Field(
+        30, ge=5, le=1000, description="Episodes that measure each agent's return."
+    )
+    sticky: float = Field(0.0, ge=0, lt=1, description="The chance of a sticky action.")
+    rollouts: int = Field(
+        3, ge=1, le=5, description="Outcomes that `osf` shows in a stochastic environment."
+    )
+    veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
+    conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
+    clips: ClipTiming = Field(ClipTiming(), description="The timing of every clip.")
+    teaching: TeachingSettings = Field(
+        TeachingSettings(), description="The explanations that teach."
+    )
+    prediction: PredictionSettings = Field(
+        PredictionSettings(), description="What will the agent do next?"
+    )
+    tolerance: ToleranceSettings = Field(
+        ToleranceSettings(), description="What would it expect of a hold?"
+    )
+    choices: list[ChoiceSettings] = Field([], max_length=20, description="The agent-choice items.")
+    game_info: Game = Field(Game(), description="Your own rules, groups, labels and mask.")
+
+    @model_validator(mode="after")
+    def _distinct_conditions(self) -> Self:
+        names = [condition.name.casefold() for condition in self.conditions]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two conditions are named '{repeated[0]}'; give each its own name")
+        return self
+
+    def agent_keys(self) -> dict[str, KeyPath]:
+        """Every agent as the study names it, the explained one first, with where it is named."""
+        keys: dict[str, KeyPath] = {self.agent: ("agent",)}
+        for number, choice in enumerate(self.choices):
+            for name in choice.agents:
+                keys.setdefault(name, ("choices", number, "agents"))
+        return keys
+
+    def without_wording(self) -> dict[str, JsonValue]:
+        """The settings that a bundle depends on."""
+        settings = self.model_dump(mode="json", exclude={"game_info"})
+        info = self.game_info.model_dump(
+            mode="json", exclude_unset=True, exclude={"rules", "labels"}
+        )
+        return {**settings, "game_info": info}
+
+    def changed_since(self, stored: dict[str, JsonValue]) -> list[str]:
+        """The keys that differ from a bundle's. One that it predates counts as its default."""
+        now, then = self.without_wording(), StimuliSettings.model_validate(stored).without_wording()
+        return [key for key in now if now[key] != then[key]]

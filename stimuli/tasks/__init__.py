@@ -1,0 +1,1 @@
+"""What participants do. Each task asks for states, and makes pages of their clips."""

@@ -1,0 +1,130 @@
+"""What a task is. The session, the export and the analysis see only the pages that it makes."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any, ClassVar
+
+from osf.intervals import Estimate
+from stimuli.bundle import ExplainedItem, Finding, TaskPages, Trial
+from stimuli.record.recorder import Purpose, Recorder
+from stimuli.record.setup import Setup
+from stimuli.record.thresholds import Deltas, deltas_of
+from stimuli.render.renderer import RenderedClips
+from stimuli.select.picking import Slot
+from stimuli.select.selection import Selection
+from stimuli.settings import StimuliSettings
+
+MORE_STATES = "Ask for fewer, raise max_episodes or episode_steps"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What is known of a task from the settings alone."""
+
+    episodes: list[tuple[Purpose, str]]
+    """Each purpose and agent whose states it takes."""
+    scored_items: int = 0
+    hold_seconds: Sequence[float] = ()
+    """The holds that its trials could ask about. A test state needs that much future."""
+    partial_credit: bool = False
+
+
+@dataclass(frozen=True)
+class Recordings:
+    """What tasks pick from."""
+
+    setup: Setup
+    recorder: Recorder
+    selections: list[Selection]
+    returns: dict[str, Estimate]
+
+    @cached_property
+    def deltas(self) -> dict[str, Deltas]:
+        """By agent. Known once the first episodes are played."""
+        deltas = {}
+        for name, player in self.setup.players.items():
+            first_tier = self.recorder.tiers[self.recorder.calibrating_pool(player)][0]
+            deltas[name] = deltas_of(name, [each.probe for each in first_tier], self.setup.settings)
+        return deltas
+
+
+class Task(ABC):
+    """Listed in `settings.TASKS`. Its wording is in the TOML file beside it."""
+
+    label: ClassVar[str]
+    """The start of its outcome's label, as in "Prediction accuracy"."""
+    noun: ClassVar[str]
+    """What a paper calls one of its items."""
+
+    def __init__(self, name: str, recordings: Recordings) -> None:
+        """Called before any episode is played, so a refusal here comes at once."""
+        self.name, self.recordings = name, recordings
+        self.setup, self.settings = recordings.setup, recordings.setup.settings
+
+    @staticmethod
+    @abstractmethod
+    def needs(settings: StimuliSettings) -> Needs: ...
+
+    @staticmethod  # noqa: B027
+    def check(setup: Setup) -> None:
+        """Refuse settings that do not suit the agents."""
+
+    @abstractmethod
+    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+        """One stimulus set's items. A task without any is left out of the study."""
+
+    @abstractmethod
+    def pages(self, slots: list[Slot], clips: RenderedClips) -> TaskPages:
+        """From one set's slots, now picked and drawn."""
+
+    def gives_answers_away(self, slots_by_set: list[list[Slot]]) -> bool:
+        """If so, everything is picked once more, with `strict` slots."""
+        return False
+
+    def balance(self, sets: list[TaskPages]) -> list[Finding]:
+        """Its lines of the audit. Raises SettingError for items that cannot stand."""
+        return []
+
+    def guessing(self, sets: list[TaskPages]) -> dict[str, float]:
+        """What someone would score by each simple rule, having understood nothing."""
+        if not (trials := all_trials(sets)):
+            return {}
+        answers = Counter(trial.answer for trial in trials)
+        chance = fmean(1 / len(trial.options) for trial in trials)
+        return {"chance": chance, "majority": max(answers.values()) / len(trials)}
+
+    def explained(self, slots: list[Slot], clips: RenderedClips) -> dict[str, list[ExplainedItem]]:
+        """By condition, the items of the slots that it sees."""
+        items: dict[str, list[ExplainedItem]] = {arm.name: [] for arm in self.settings.conditions}
+        for slot in slots:
+            losses = slot.state.visible_losses(self.setup.pace)
+            for arm in items:
+                if drawn := clips.get((slot, arm)):
+                    measures = drawn.measures | (
+                        {} if losses is None else {"visible_losses": losses}
+                    )
+                    shown = {"clip": drawn.clip, "caption": drawn.caption, "measures": measures}
+                    items[arm].append(ExplainedItem(**_origin(slot) | shown))
+        return items
+
+
+def make_trial(slot: Slot, clips: RenderedClips, **question: Any) -> Trial:
+    return Trial(**_origin(slot), clip=clips[slot, None].clip, **question)
+
+
+def all_trials(sets: list[TaskPages]) -> list[Trial]:
+    return [trial for pages in sets for trial in pages.trials]
+
+
+def _origin(slot: Slot) -> dict[str, Any]:
+    state = slot.state
+    return {
+        "id": state.id,
+        "agent": state.player.name,
+        "episode": state.episode.seed,
+        "step": state.step,
+    }

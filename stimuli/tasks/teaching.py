@@ -1,0 +1,26 @@
+"""Explained clips, by which participants get to know the agent."""
+
+from stimuli.bundle import TaskPages
+from stimuli.record.recorder import Pool, Purpose
+from stimuli.render.renderer import RenderedClips
+from stimuli.select.picking import Slot
+from stimuli.select.selection import Request
+from stimuli.settings import StimuliSettings
+from stimuli.tasks.task import Needs, Task
+
+
+class Teaching(Task):
+    label, noun = "Teaching", "teaching clip"
+
+    @staticmethod
+    def needs(settings: StimuliSettings) -> Needs:
+        return Needs([(Purpose.TEACH, settings.agent)])
+
+    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+        pool = Pool(set_number, Purpose.TEACH, self.setup.explained)
+        request = Request(pool, self.recordings.deltas[self.settings.agent], ("teaching", "items"))
+        count = self.settings.teaching.items
+        return [slot for each in self.recordings.selections for slot in each.slots(request, count)]
+
+    def pages(self, slots: list[Slot], clips: RenderedClips) -> TaskPages:
+        return TaskPages(lessons=self.explained(slots, clips))

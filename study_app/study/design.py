@@ -1,0 +1,154 @@
+"""All that decides what a participant sees. The database keeps each one that was served."""
+
+import hashlib
+import json
+import re
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from analysis.plan import Plan
+from osf.errors import UserError
+from osf.games import Game, describe_game
+from stimuli.bundle import Manifest, Phrase, read_manifest
+from stimuli.wording import Wording
+from study_app.study import Study
+from study_app.study.settings import Session
+from study_app.study.wording import carried_text, default_text
+
+CONFIDENCE_POINTS = (1, 5)
+_CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
+_PLACEHOLDER = re.compile(r"\[\[.*?\]\]", re.DOTALL)
+
+
+class Cell(NamedTuple):
+    condition: str
+    stimulus_set: str
+
+
+class Design(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    manifest: Manifest
+    session: Session
+    plan: Plan
+    game: Game
+    text: dict[str, str]
+    """Our wording with the study's on top, so that a change of either shows."""
+    id: str = Field("", exclude=True)
+    steps_hash: str = Field("", exclude=True)
+    """The same for two designs whose participants can be analysed together."""
+
+    def with_hashes(self, served: "Design | None") -> Self:
+        """Keep the hashes of the design last served for as long as what they cover is the same.
+
+        Both designs are compared as today's models read them, so an upgrade changes neither hash.
+        """
+        same_steps = served is not None and served._steps() == self._steps()
+        steps_hash = served.steps_hash if served and same_steps else _hash(self._steps())
+        content = self.model_dump(mode="json")
+        unchanged = served is not None and same_steps and served.model_dump(mode="json") == content
+        design_id = served.id if served and unchanged else _hash([steps_hash, content])
+        return self.model_copy(update={"id": design_id, "steps_hash": steps_hash})
+
+    def _steps(self) -> list[Any]:
+        checks = [self.check_answers(arm.explainer) for arm in self.manifest.conditions]
+        return [self.bundle_hash, self.session.structure(), checks]
+
+    @property
+    def bundle_hash(self) -> str:
+        return self.manifest.digest()
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.game, self.text)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        arms, sets = self.manifest.conditions, self.manifest.sets
+        return [Cell(arm.name, each.id) for arm in arms for each in sets]
+
+    @cached_property
+    def widest_aspect(self) -> float:
+        clips = (item.clip for each in self.manifest.sets for item in each.items())
+        return max(clip.width / clip.height for clip in clips)
+
+    def say(self, key: str, **values: str | int | float) -> str:
+        return self.wording.say(Phrase(key=key, values=values))
+
+    def check_answers(self, explainer: str) -> list[str]:
+        """The answers to the check on an explainer: `right`, `wrong_1`... None without a check."""
+        prefix = f"{explainer}.check_"
+        names = sorted(key.removeprefix(prefix) for key in self.text if key.startswith(prefix))
+        return [name for name in names if name == "right" or name.startswith("wrong")]
+
+    def all_wording(self) -> dict[str, str]:
+        labels = {
+            f"game.labels.{answer}.{form}": text
+            for answer, label in self.game.labels.items()
+            for form, text in label.model_dump().items()
+        }
+        return (
+            self.text | self.session.question_wording() | labels | {"game.rules": self.game.rules}
+        )
+
+
+def current_design(study: Study, served: Design | None = None, frozen: bool = False) -> Design:
+    """The study as its files stand, checked so that no page can fail.
+
+    Once it is `frozen`, wording that the file leaves to us stays as it was `served`.
+    """
+    manifest = read_manifest(study.folder / "bundle")
+    if changed := study.stimuli.changed_since(manifest.settings):
+        advice = (
+            "The main phase uses that bundle, so undo the change."
+            if frozen
+            else f"Run `osf-study generate {study.folder}`."
+        )
+        raise study.error_at(
+            ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
+        )
+    session, game, defaults = study.session, describe_game(manifest.env), default_text()
+    if served and frozen:
+        unstated = {"quiz", "questionnaires"} - session.model_fields_set
+        session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})
+        game, defaults = served.game, _defaults_of(served)
+    if not session.is_in_english:
+        defaults = defaults | carried_text(session.text)
+    design = Design(
+        manifest=manifest,
+        session=session,
+        plan=study.analysis,
+        game=game.overlaid(study.stimuli.game_info),
+        text=defaults | session.text,
+    ).with_hashes(served)
+    design.wording.check(manifest)
+    for arm in manifest.conditions:
+        prefix = f"{arm.explainer}.check_"
+        if given := [key for key in design.text if key.startswith(prefix)]:
+            for key in {*given, *(f"{arm.explainer}.{name}" for name in _CHECK_KEYS)}:
+                design.say(key)
+    return design
+
+
+def _defaults_of(served: Design) -> dict[str, str]:
+    """Where it had the study's own text, the default of that time is not known."""
+    own = served.session.text
+    ours = {key: text for key, text in served.text.items() if key not in own}
+    return ours | {key: text for key, text in default_text().items() if key in own}
+
+
+def placeholder_error(study: Study, design: Design) -> UserError | None:
+    """Points to the first text for participants in which a [[placeholder]] is left."""
+    for key, text in design.all_wording().items():
+        if found := _PLACEHOLDER.findall(text):
+            message = f"participants would read {', '.join(found)}. Put your own words there"
+            if key in design.text:
+                return study.error_at(["session", "text", key], f"{message}, under [session.text].")
+            return UserError(f"{study.file.path}: {key}: {message}.")
+    return None
+
+
+def _hash(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,146 @@
+"""The [session] section of study.toml."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, field_validator, model_validator
+
+from study_app.study.questionnaires import (
+    Questionnaire,
+    QuizQuestion,
+    Section,
+    refuse_repeats,
+    shaped,
+)
+from study_app.study.recruiters import Recruiter
+
+# The template's quiz and questionnaires are also the defaults, so that they are written once.
+_TEMPLATE = tomllib.loads(
+    (Path(__file__).parents[1] / "templates/sections/session.toml").read_text(encoding="utf-8")
+)["session"]
+_Language = Annotated[
+    str,
+    shaped(r"(?i)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?", "give a tag, such as de or pt-BR"),
+]
+
+
+class Session(Section):
+    max_participants: StrictInt | None = Field(
+        None,
+        ge=1,
+        description="The cap on finished and active participants in a phase. On Prolific, on "
+        "finished ones alone. Default: none.",
+    )
+    assignment: Literal["least-filled", "blocks"] = Field(
+        "least-filled",
+        description="`least-filled` refills the places of drop-outs. `blocks` uses seeded permuted "
+        "blocks, and does not.",
+    )
+    seed: StrictInt = Field(0, ge=0, description="The seed of the permuted blocks.")
+    timeout_minutes: float = Field(
+        30, gt=0, le=10_080, description="Minutes without an answer until a place is freed."
+    )
+    attention_checks: StrictInt = Field(
+        2, ge=0, le=10, description="Spread evenly among the trials."
+    )
+    confidence: bool = Field(True, description="Ask for confidence, from 1 to 5, in each trial.")
+    ask_why: bool = Field(True, description="Offer a text box with each agent choice.")
+    min_width: StrictInt = Field(
+        320, ge=0, le=2000, description="The narrowest window, in pixels, that may take part."
+    )
+    language: _Language = Field(
+        "en",
+        description="The wording's language, as `de` or `pt-BR`. It sets the direction of text.",
+    )
+    recruiter: Recruiter = Field(Recruiter(), description="Where participants come from.")
+    quiz: list[QuizQuestion] = Field(
+        [QuizQuestion(**question) for question in _TEMPLATE["quiz"]],
+        max_length=10,
+        description="The comprehension quiz; `[]` switches it off. Default: two questions.",
+    )
+    questionnaires: list[Questionnaire] = Field(
+        [Questionnaire(**page) for page in _TEMPLATE["questionnaires"]],
+        max_length=20,
+        description="The pages after the trials. Default: `usefulness` and `background`.",
+    )
+    text: dict[str, Annotated[str, Field(max_length=20_000)]] = Field(
+        {}, description="Replacement wording by dotted key; `osf-study wording` lists the keys."
+    )
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _dotted_keys(cls, table: Any) -> Any:
+        """TOML reads `a.b = ...` as a table, and `"a.b" = ...` as one key. Both are one key."""
+        if not isinstance(table, dict):
+            return table
+        pairs = list(_flattened(table))
+        refuse_repeats("keys", (key for key, _ in pairs))
+        return dict(pairs)
+
+    @model_validator(mode="after")
+    def _distinct_scales(self) -> Self:
+        refuse_repeats("questionnaire names", (page.name for page in self.questionnaires))
+        points_of: dict[str, tuple[int, int]] = {}
+        for page in self.questionnaires:
+            for scale in page.scales():
+                if points_of.setdefault(scale, page.likert_points) != page.likert_points:
+                    raise ValueError(f"the scale '{scale}' mixes different points; use one range")
+        return self
+
+    @property
+    def is_in_english(self) -> bool:
+        return self.language.lower().partition("-")[0] == "en"
+
+    def structure(self) -> dict[str, Any]:
+        """What decides a participant's steps and options: no wording, and nothing of recruiting."""
+        questionnaires = [
+            {
+                "name": page.name,
+                "optional": page.optional,
+                "points": page.likert_points,
+                "questions": [
+                    {
+                        **question.model_dump(exclude={"text"}, exclude_defaults=True),
+                        "options": list(question.options),
+                    }
+                    for question in page.questions
+                ],
+            }
+            for page in self.questionnaires
+        ]
+        steps = {"assignment", "seed", "attention_checks", "confidence", "ask_why"}
+        return {
+            **self.model_dump(include=steps),
+            "quiz": [len(question.wrong) for question in self.quiz],
+            "questionnaires": questionnaires,
+        }
+
+    def question_wording(self) -> dict[str, str]:
+        """The wording of the quiz and the questionnaires, by dotted key."""
+        tables = {
+            "quiz": {str(n): each.model_dump() for n, each in enumerate(self.quiz, 1)},
+            "questionnaires": {
+                page.name: page.model_dump(include={"title", "intro", "labels"})
+                | {
+                    "questions": {
+                        each.name: each.model_dump(include={"text", "options"})
+                        for each in page.questions
+                    }
+                }
+                for page in self.questionnaires
+            },
+        }
+        return {
+            key: " | ".join(text) if isinstance(text, list) else text
+            for key, text in _flattened(tables)
+        }
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

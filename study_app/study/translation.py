@@ -1,0 +1,109 @@
+"""Helps to translate a study: all its wording as TOML, and what a translation has left out."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from osf.errors import suggest
+from osf.games import Game, known_games
+from study_app.study import Study
+from study_app.study.wording import default_text
+
+_EXPLAINER_KEY = ".instructions"
+_FOR_ONE_RECRUITER = {
+    "exit.prolific": "prolific",
+    "exit.please_return": "prolific",
+    "paused.body_prolific": "prolific",
+    "exit.sona": "sona",
+}
+
+
+def default_wording_lines() -> Iterator[str]:
+    """To paste under [session.text]. A study needs one game's words, so those are comments."""
+    yield from _assignments(default_text())
+    for env, game in known_games().items():
+        yield f"\n# For {env}, under [stimuli.game_info]:"
+        yield from (f"# {line}" for line in _game_lines(game, game.labels))
+
+
+def study_wording_lines(study: Study, game: Game, answers: Iterable[str]) -> Iterator[str]:
+    """All that this study's participants read, under the headings that it belongs to."""
+    session = study.session
+    yield "[stimuli.game_info]"
+    yield from _game_lines(game, answers)
+    yield "\n[session.text]"
+    yield from _assignments(
+        {key: default_text()[key] for key in _keys_in_use(study)} | session.text
+    )
+    for heading, tables in (("quiz", session.quiz), ("questionnaires", session.questionnaires)):
+        for table in tables:
+            yield f"\n[[session.{heading}]]"
+            yield from _assignments(table.model_dump(exclude_defaults=True))
+
+
+def translation_gaps(study: Study, answers: Collection[str]) -> Iterator[str]:
+    """Labels that match no answer, and in a translated study, what is still in English."""
+    session, own = study.session, study.stimuli.game_info
+    for key in sorted(own.labels.keys() - set(answers)):
+        problem = f"the agent has no answer '{key}', so this label goes unused."
+        place = ["stimuli", "game_info", "labels", key]
+        yield str(study.error_at(place, f"{problem} {suggest(key, answers)}"))
+    in_use = _keys_in_use(study)
+    english = [key for key in in_use if key not in session.text and _has_words(key)]
+    if session.is_in_english and len(english) > len(in_use) / 2:
+        return
+    english += [f"session.{key}" for key in ("quiz", "questionnaires") if _is_ours(study, key)]
+    if "rules" not in own.model_fields_set:
+        english.append("stimuli.game_info.rules")
+    english += [f"stimuli.game_info.labels.{key}" for key in answers if key not in own.labels]
+    if english:
+        yield (
+            f"These are not translated: {', '.join(english)}. `osf-study wording "
+            f"{study.folder}` prints them."
+        )
+
+
+def _keys_in_use(study: Study) -> list[str]:
+    """Our keys, less those of other explainers and recruiters."""
+    explainers = {
+        k.removesuffix(_EXPLAINER_KEY) for k in default_text() if k.endswith(_EXPLAINER_KEY)
+    }
+    unused = explainers - {condition.explainer for condition in study.stimuli.conditions}
+    kind = study.session.recruiter.kind
+    return [
+        key
+        for key in default_text()
+        if key.partition(".")[0] not in unused and _FOR_ONE_RECRUITER.get(key, kind) == kind
+    ]
+
+
+def _has_words(key: str) -> bool:
+    """Previews are for the researcher, and a text such as "{letter}{number}" has no language."""
+    without_blanks = re.sub(r"\{\w+\}", "", default_text()[key])
+    return not key.startswith("preview.") and any(map(str.islower, without_blanks))
+
+
+def _is_ours(study: Study, key: str) -> bool:
+    """Whether any question or page of a list is still the template's."""
+    ours = type(study.session).model_fields[key].default
+    return any(each in ours for each in getattr(study.session, key))
+
+
+def _game_lines(game: Game, answers: Iterable[str]) -> Iterator[str]:
+    yield f"rules = {_toml(game.rules)}"
+    for answer in answers:
+        key = answer if re.fullmatch(r"[\w-]+", answer, re.ASCII) else _toml(answer)
+        yield f"labels.{key} = {_toml(game.label(answer).model_dump())}"
+
+
+def _assignments(table: dict[str, Any]) -> Iterator[str]:
+    return (f"{key} = {_toml(value)}" for key, value in table.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + "".join(f"  {_toml(each)},\n" for each in value) + "]"
+    return json.dumps(value, ensure_ascii=False)

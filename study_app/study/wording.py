@@ -1,0 +1,74 @@
+"""The text that participants read, and the checks on a study's replacements for it."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+
+from osf.errors import suggest
+from stimuli.wording import BLANK, clip_text, read_text, stimuli_text
+
+_NEEDED_BLANKS = {
+    "attention.question": "{option}",
+    "consent.code": "{code}",
+    "clip_title": "{letter}",
+    "player": "{letter}",
+}
+"""By key, or by the name that any task gives the text."""
+# Each text that format 1 lacked, with the one that participants read in its place.
+_FORERUNNERS = {
+    "page.skipped": "page.watch_first",
+    "page.number_unclear": "page.refused",
+    "player.missing": "player.failed",
+    "paused.body_prolific": "paused.body",
+    "withdraw.open_earlier": "withdraw.open",
+    "withdraw.not_sent": "page.not_saved",
+}
+_WITHOUT_FORERUNNER = ("exit.close",)
+
+
+@cache
+def default_text() -> dict[str, str]:
+    """All our wording, for pages and for clips, by dotted key."""
+    return read_text(Path(__file__).with_suffix(".toml")) | stimuli_text()
+
+
+def carried_text(own: Mapping[str, str]) -> dict[str, str]:
+    """For each text that is newer than a study, its own wording of the forerunner."""
+    reworded = {key for key, text in own.items() if text != default_text().get(key)}
+    return {key: own[older] for key, older in _FORERUNNERS.items() if older in reworded}
+
+
+def with_later_texts(stored: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """A stored design's wording, with the texts that releases since then have added."""
+    # Another answer to an explainer's check would be another question.
+    added = {key: text for key, text in default_text().items() if ".check_" not in key}
+    return added | dict.fromkeys(_WITHOUT_FORERUNNER, "") | carried_text(own) | dict(stored)
+
+
+def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:
+    """What is wrong with a replacement, if anything. A plug-in's keys are its own affair."""
+    if key.partition(".")[0] in plug_ins:
+        return None
+    if key not in default_text():
+        advice = suggest(key, default_text())
+        if advice.startswith("Choose"):
+            advice = "`osf-study wording` lists the keys."
+        return f"there is no such text. {advice}"
+    name = key.partition(".")[2]
+    if name == "letters" and len(set(text)) < max(len(text), 4):
+        return "give four or more letters, each once."
+    if (needed := _NEEDED_BLANKS.get(key) or _NEEDED_BLANKS.get(name, "")) not in text:
+        return f"keep the blank {needed}: participants cannot do without it."
+    blanks = _blanks_of(key)
+    for blank in BLANK.findall(text):
+        if blank not in blanks:
+            offered = ", ".join(f"{{{name}}}" for name in sorted(blanks)) or "none"
+            return f"there is no blank {{{blank}}}. Its blanks are: {offered}."
+    return None
+
+
+def _blanks_of(key: str) -> set[str]:
+    # A clip's phrase may carry more values than our sentence uses; the bundle has the last word.
+    texts = clip_text().values() if key in clip_text() else [default_text()[key]]
+    blanks = {blank for text in texts for blank in BLANK.findall(text)}
+    return blanks | {"Action"} if "action" in blanks else blanks

@@ -1,0 +1,119 @@
+"""Starts the server of one study."""
+
+import json
+import socket
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+
+import streamlit as st
+from starlette.middleware import Middleware
+from streamlit.components.v2.types import ComponentRenderer
+
+from osf.errors import UserError
+from study_app.store.phases import PAUSE_WARNING, PREREGISTRATION, read_state
+from study_app.study import Study
+from study_app.study.design import placeholder_error
+from study_app.web.exchange import open_site
+from study_app.web.gate import Gate
+from study_app.web.monitor import monitor_routes
+from study_app.web.routes import PLAYER, participant_routes
+
+_STREAMLIT_SETTINGS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "minimal",
+    "logger.hideWelcomeMessage": True,
+    "logger.level": "warning",
+    # A collection after each answer costs several times what the answer does.
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    # No cookie identifies anyone here. With these on, a foreign origin makes Streamlit ask a
+    # third party for this machine's address.
+    "server.enableCORS": False,
+    "server.enableXsrfProtection": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxMessageSize": 2,
+    "server.maxUploadSize": 1,
+}
+
+
+def serve(study: Study, host: str, port: int, database: str | None = None) -> None:
+    """Print the study's links, and serve it until interrupted. Port 0 takes any free one."""
+    port = _free_port(host, port)
+    allow_many_connections()
+    with open_site(study, database) as site:
+        design, opened = site.design, site.database
+        with opened.read() as connection:
+            state = read_state(connection)
+        if unfinished := placeholder_error(study, design):
+            print(f"Before anyone takes part: {unfinished}", file=sys.stderr)
+        if state.paused:
+            print(f"Warning: {PAUSE_WARNING}", file=sys.stderr)
+        if state.phase == "pilot" and (study.folder / PREREGISTRATION).exists():
+            print(
+                f"Warning: there is a {PREREGISTRATION}, but {opened.name} is in its pilot "
+                "phase. For the main phase, run `osf-study freeze` with this database.",
+                file=sys.stderr,
+            )
+        name = "localhost" if host in ("0.0.0.0", "::") else host
+        address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
+
+        @asynccontextmanager
+        async def announce(_: st.App) -> AsyncIterator[None]:
+            print(
+                f"Serving the {state.phase} phase, with answers in {opened.name}. Ctrl+C stops.\n"
+                f"Participants: {address}{design.session.recruiter.entry_query()}\n"
+                f"Preview:      {address}preview/{site.preview_key}\n"
+                f"Monitor:      {address}monitor/{site.secret}/   (keep this link private)",
+                flush=True,
+            )
+            yield
+
+        def carry_messages() -> None:
+            request = st.session_state.get("bridge", {}).get("request")
+            reply = site.reply(request) if request else {}
+            # Given anything but bytes, Streamlit loads pandas to look for tables in it.
+            _bridge()(key="bridge", data=json.dumps(reply).encode(), on_request_change=lambda: None)
+
+        routes = [*participant_routes(site), *monitor_routes(site, study)]
+        place = {"server.address": host, "server.port": port, "browser.serverAddress": name}
+        with suppress(KeyboardInterrupt):
+            gate = Middleware(Gate, routes=routes)
+            app = st.App(carry_messages, routes=routes, middleware=[gate], lifespan=announce)
+            app.run(config=_STREAMLIT_SETTINGS | place)
+        # The last chance to rescue the answers of a database that was deleted meanwhile.
+        site.health.file_faults()
+
+
+@cache
+def _bridge() -> ComponentRenderer:
+    """It can only be registered once the server runs."""
+    script = (PLAYER / "bridge.js").read_text(encoding="utf-8")
+    return st.components.v2.component("bridge", js=script)
+
+
+def _free_port(host: str, port: int) -> int:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as trial:
+            return int(trial.getsockname()[1])
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. "
+            "Stop what is using it, or give another --port or --host."
+        ) from error
+
+
+def allow_many_connections() -> None:
+    """A session holds four file descriptors, so the usual limit of 1024 stops at 250 people."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

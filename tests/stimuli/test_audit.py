@@ -1,0 +1,40 @@
+"""The audit refuses a bundle that picking or drawing got wrong."""
+
+import pytest
+
+from osf import UserError
+from stimuli.render import renderer
+from stimuli.select.picking import Picker
+from tests.stimuli.studies import arm, edit, generated, write_tiny
+
+
+def assert_refused(study, message):
+    with pytest.raises(UserError, match=message):
+        generated(study)
+    assert not (study / "bundle").exists()
+
+
+@pytest.fixture
+def study(tmp_path):
+    return write_tiny(tmp_path, arm("none", extra='selection = "random"'))
+
+
+def test_a_trial_whose_state_another_clip_shows_is_refused(study, monkeypatch):
+    monkeypatch.setattr(Picker, "_fits", lambda *_: True)
+    edit(study, "items = 6", "items = 18")
+    assert_refused(study, r"The clip of set1-.* shows the state of the trial set1-test")
+
+
+def test_arms_whose_clips_differ_in_length_are_refused(study, monkeypatch):
+    def longer_with_two_panels(query, explanation, whole=renderer.explanation_clip):
+        clip, video = whole(query, explanation)
+        return clip.model_copy(update={"seconds": clip.seconds + len(clip.panels)}), video
+
+    monkeypatch.setattr(renderer, "explanation_clip", longer_with_two_panels)
+    edit(study, "[[stimuli", arm("osf", extra='selection = "random"') + "[[stimuli")
+    assert_refused(study, "The arms differ in the number or length of clips")
+
+
+def test_too_few_trials_for_every_answer_are_refused(study):
+    edit(study, "items = 6", 'items = 2, answers = ["up", "stay", "down"]')
+    assert_refused(study, "2 trials cannot be balanced over 3 answers")
