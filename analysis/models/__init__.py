@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 # Named and not imported, since serving must not load SciPy.
 MODELS = {
-    "mann-whitney": "analysis.models.mann_whitney:MannWhitney",
-    "welch": "analysis.models.welch:Welch",
+    "mann-whitney": "analysis.models.mann_whitney:MannWhitneyModel",
+    "welch": "analysis.models.welch:WelchModel",
 }
 if TYPE_CHECKING:
     ModelName = str

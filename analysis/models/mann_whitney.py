@@ -8,7 +8,7 @@ from analysis.stats.basics import Floats
 from analysis.stats.ranks import mann_whitney, rank_biserial
 
 
-class MannWhitney(Model):
+class MannWhitneyModel(Model):
     title, symbol = "Mann-Whitney U test", "U"
     effect, effect_symbol = "rank-biserial r", "r"
     details = " (with tie and continuity corrections, or exact for the smallest groups)"

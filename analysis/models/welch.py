@@ -8,7 +8,7 @@ from analysis.stats.basics import Floats
 from analysis.stats.means import hedges_g, welch
 
 
-class Welch(Model):
+class WelchModel(Model):
     title, symbol = "Welch's t test", "t"
     effect, effect_symbol = "Hedges' g", "g"
     has_df = True

@@ -29,7 +29,7 @@ from study_app.web.pages import page_for
 _log = logging.getLogger(__name__)
 
 
-class Request(BaseModel):
+class PageRequest(BaseModel):
     token: str = Field(pattern=r"^[0-9a-f]{32}$")
     query: str = Field("", max_length=8000)
     action: Literal["open", "answer", "withdraw", "skip", "skip_part"]
@@ -56,14 +56,14 @@ class Site:
         """A `page` means that all it was sent is stored. With `retry`, the page sends again."""
         reply = {"id": message.get("id") if isinstance(message, dict) else None}
         try:
-            return reply | self._act(Request.model_validate(message))
+            return reply | self._act(PageRequest.model_validate(message))
         except (ValidationError, RefusedError):
             return reply | {"notice": "page.refused"}
         except UnavailableError as error:
             _log.error("A participant is waiting. %s", error)
             return reply | {"retry": True}
 
-    def _act(self, request: Request) -> dict[str, Any]:
+    def _act(self, request: PageRequest) -> dict[str, Any]:
         visit, notice = self._visit(request), None
         transaction = self.database.read if request.action == "open" else self.database.write
         with transaction() as connection:
@@ -93,7 +93,7 @@ class Site:
             self._recruiters[design_id] = load_design(connection, design_id).session.recruiter
         return self._recruiters[design_id]
 
-    def _visit(self, request: Request) -> Visit:
+    def _visit(self, request: PageRequest) -> Visit:
         query = dict(parse_qsl(request.query.removeprefix("?")))
         if "preview" not in query:
             arrival = self.design.session.recruiter.arrival(query)

@@ -34,7 +34,7 @@ Form = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Progress:
+class Tally:
     counts: Counter[tuple[str | None, str]]
     """By condition and status."""
     stopped_after: Counter[str | None]
@@ -50,9 +50,9 @@ class Progress:
         return statistics.median(self.minutes)
 
 
-def progress_of(people: list[Participant], now: float, timeout_minutes: float) -> Progress:
+def progress_of(people: list[Participant], now: float, timeout_minutes: float) -> Tally:
     statuses = [(person, person.status_at(now, timeout_minutes)) for person in people]
-    return Progress(
+    return Tally(
         counts=Counter((person.condition, status) for person, status in statuses),
         stopped_after=Counter(p.last_step for p, status in statuses if status == "timed_out"),
         minutes=[(p.last_seen - p.started_at) / 60 for p in people if p.status == "completed"],
