@@ -2,14 +2,19 @@
 
 import tomllib
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from osf.errors import UserError
 
+if TYPE_CHECKING:
+    from osf.protocols import Simulator
+
+MOVES_PER_SECOND = 4.0
 Pixel = Annotated[int, Field(ge=0)]
 
 
@@ -37,9 +42,25 @@ class Game(BaseModel):
         description="Steps at the start of each life to keep out of clips, as no mask fits.",
     )
     persistence: int = Field(
-        2, ge=1, le=8, description="Frames blended into each picture, so that no sprite flickers."
+        2,
+        ge=1,
+        le=8,
+        description="Frames blended into each picture against flicker. Outside Atari, 1.",
     )
-    enlarge: int = Field(2, ge=1, le=4, description="How many times larger clips are drawn.")
+    enlarge: int = Field(
+        2,
+        ge=1,
+        le=100,
+        description="How many times larger clips are drawn. Outside Atari, to about 400 pixels.",
+    )
+    turn_based: bool = Field(
+        False, description="Count in moves, not seconds. Outside Atari, guessed unless stated."
+    )
+    fit_defaults: bool = Field(
+        False,
+        description="Take the timing that the file leaves out from the agent's episodes. Unless "
+        "stated, true for all but Atari games and Mountain Car.",
+    )
 
     def answers_for(self, action_names: Sequence[str]) -> list[str]:
         """The answer that each raw action counts as. Without groups, it is its own answer."""
@@ -58,6 +79,10 @@ class Game(BaseModel):
     def label(self, answer: str) -> ActionLabel:
         return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")
 
+    def steps_per_second(self, world: "Simulator") -> float:
+        """At speed 1. A turn-based world's own rate is only that of its window."""
+        return MOVES_PER_SECOND if self.turn_based else world.steps_per_second
+
     def overlaid(self, own: "Game") -> "Game":
         """With the settings that a study states on top."""
         changes = {name: getattr(own, name) for name in own.model_fields_set}
@@ -66,7 +91,13 @@ class Game(BaseModel):
 
 def describe_game(env: str, own: Game | None = None) -> Game:
     """What we know of a game, by its canonical id, with a study's own settings on top."""
-    return known_games().get(env, Game()).overlaid(own or Game())
+    known = (game for pattern, game in known_games().items() if fnmatchcase(env, pattern))
+    return next(known, Game()).overlaid(own or Game())
+
+
+def fit_game(world: "Simulator", env: str, own: Game | None = None) -> Game:
+    """As `describe_game`, with what the simulator can tell of itself beneath."""
+    return Game(**world.traits()).overlaid(describe_game(env, own))
 
 
 @cache

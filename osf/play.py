@@ -30,7 +30,8 @@ def play(
 ) -> list[GameResult]:
     """One game for each seed: OSF play if `delta` is above 0, else ε-greedy play."""
     if delta > 0:
-        return lockstep(agent, [partial(_osf_game, s, delta, max_steps) for s in seeds], 2)
+        game = partial(_osf_game, agent.spec, delta, max_steps)
+        return lockstep(agent, [partial(game, seed) for seed in seeds], 2)
     return lockstep(agent, [partial(_greedy_game, s, epsilon, max_steps) for s in seeds])
 
 
@@ -65,7 +66,7 @@ def _greedy_game(
 
 
 def _osf_game(
-    seed: int, delta: float, max_steps: int, world: Simulator, reference: Simulator
+    spec: AgentSpec, delta: float, max_steps: int, seed: int, world: Simulator, reference: Simulator
 ) -> Rollout[GameResult]:
     q = reference_q = yield world.reset(seed)
     held = int(q.argmax())
@@ -83,6 +84,7 @@ def _osf_game(
         q = yield step.observation
         reference_step = reference.step(policy_action) if apart else step
         reference_q = (yield reference_step.observation) if apart else q
-        if reference_q.max() - q[held] >= delta or step.episode_end or reference_step.episode_end:
+        gap = reference_q.max() - spec.held_value(q, held)
+        if gap >= delta or step.episode_end or reference_step.episode_end:
             runs += int(q.argmax()) != held
             held, reference_q, apart = int(q.argmax()), q, False

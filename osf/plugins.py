@@ -28,6 +28,12 @@ def split_plugin(reference: str, folder: Path) -> tuple[Path, str]:
 
 def load_plugin(reference: str, folder: Path, **options: Any) -> Any:
     """The named object. A class is called, with `options`."""
+    found = plugin_member(reference, folder)
+    with running_plugin(reference):
+        return found(**options) if isinstance(found, type) else found
+
+
+def plugin_member(reference: str, folder: Path) -> Any:
     path, name = split_plugin(reference, folder)
     # A name of its own, so that a researcher's analysis.py cannot shadow anything.
     module_name = f"_osf_plugin_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
@@ -42,9 +48,7 @@ def load_plugin(reference: str, folder: Path, **options: Any) -> Any:
     if not hasattr(module, name):
         public = [each for each in vars(module) if not each.startswith("_")]
         raise UserError(f"{path} defines no '{name}'. {suggest(name, public)}")
-    found = getattr(module, name)
-    with running_plugin(reference):
-        return found(**options) if isinstance(found, type) else found
+    return getattr(module, name)
 
 
 @contextmanager

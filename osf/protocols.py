@@ -1,7 +1,7 @@
 """What the method needs of an environment and of an agent."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -33,6 +33,16 @@ class AgentSpec:
     """Opening frames in which an Atari game takes no input."""
     random_opening: int = 0
     """Up to this many random actions open an Atari episode, so that episodes differ."""
+    env_options: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Keyword arguments for making the environment."""
+    actor_critic: bool = False
+    """A row's best value is the critic's V. The others lie below as their probabilities do."""
+    reward_scale: float = 1.0
+    """The agent's values count a reward as this much."""
+    folder: str = field(default="", repr=False)
+    """Where the environment's own file or package is looked for."""
+    env_source: str = ""
+    """A hash of the environment's own code, so that an edit makes it another environment."""
 
     def __post_init__(self) -> None:
         family_with(self.preprocessing)
@@ -51,7 +61,11 @@ class AgentSpec:
 
     def learned_reward(self, reward: float) -> float:
         """A reward as the agent's values count it."""
-        return float(np.sign(reward)) if self.family.clips_rewards else reward
+        return float(np.sign(reward)) if self.family.clips_rewards else reward * self.reward_scale
+
+    def held_value(self, q: Values, action: int) -> Any:
+        """What the agent expects in a state that it reached by holding `action`."""
+        return q.max() if self.actor_critic else q[action]
 
     def action_names(self, legal: Sequence[str]) -> tuple[str, ...]:
         """The agent's actions, checked against the environment's."""
@@ -81,6 +95,8 @@ class Simulator(Protocol):
     clips_rewards: ClassVar[bool]
     shows_losses: ClassVar[bool]
     """Whether a negative reward or an episode's end is a loss that a viewer sees."""
+    shows_score: ClassVar[bool]
+    """Whether its pictures usually need a mask."""
     random_opening: ClassVar[int]
     """The random actions that it takes to make its episodes differ."""
     action_names: tuple[str, ...]
@@ -96,12 +112,20 @@ class Simulator(Protocol):
     def match_env(typed: str) -> str | None:
         """The canonical id that a looser spelling stands for."""
 
+    @staticmethod
+    def source_of(env: str, options: dict[str, Any], folder: str) -> str:
+        """For `AgentSpec.env_source`."""
+
+    def traits(self) -> dict[str, Any]:
+        """The settings of `games.Game` that suit it, where nobody states others."""
+
     def reset(self, seed: int) -> Observation: ...
 
     def step(self, action: int) -> Transition: ...
 
     def film(self, action: int) -> tuple[Transition, list[Frame]]:
-        """`step`, with every picture that a viewer sees during it."""
+        """`step`, with every picture that a viewer sees during it. One that ends an episode may
+        have none."""
 
     def snapshot(self) -> Any: ...
 

@@ -1,7 +1,7 @@
 """Algorithm 1 of the paper: how long can the agent hold its action before it expects worse?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -12,7 +12,7 @@ from osf.protocols import Agent, AgentSpec, Observation, Simulator
 
 DEFAULT_CAP = 200
 MAX_CAP = 10_000
-StopReason = Literal["gap", "cap", "episode_end"]
+StopReason = Literal["gap", "cap", "episode_end", "recording_end"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,9 @@ class Hold:
     greedy: list[int]
     """What the policy would have done in each state of the held trajectory, from the query on."""
 
+    def by_reward_aware_gap(self) -> "Hold":
+        return replace(self, gaps=self.reward_aware_gaps)
+
 
 def find_osf(
     spec: AgentSpec,
@@ -60,7 +63,7 @@ def find_osf(
     aware_gaps: list[float] = []
     greedy = [action]
     steps, forgone = 0, 0.0
-    stopped_by: StopReason = "cap"
+    stopped_by: StopReason = "cap" if rule.cap <= len(episode) - query else "recording_end"
     while steps < min(rule.cap, len(episode) - query):
         now = query + steps
         held = world.step(action)
@@ -72,7 +75,7 @@ def find_osf(
         q = yield held.observation
         missed = spec.learned_reward(episode.rewards[now]) - spec.learned_reward(held.reward)
         forgone += spec.gamma**steps * float(missed)
-        gaps.append(float(episode.q[now + 1].max() - q[action]))
+        gaps.append(float(episode.q[now + 1].max() - spec.held_value(q, action)))
         aware_gaps.append(forgone + spec.gamma ** (steps + 1) * gaps[-1])
         greedy.append(int(q.argmax()))
         gap = aware_gaps[-1] if rule.reward_aware else gaps[-1]

@@ -1,10 +1,11 @@
 """The pipeline: record episodes, select states, render clips, make the tasks' pages, and audit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
+from osf.agents.misfits import shortfall
 from osf.workers import Progress
 from stimuli.audit.checks import audit
 from stimuli.bundle import AgentRecord, Arm, Finding, Manifest, StimulusSet, TaskPages
@@ -17,6 +18,7 @@ from stimuli.record.setup import Setup, load_setup
 from stimuli.render.renderer import Renderer
 from stimuli.select.picking import Picker, Slot, apply_vetoes, fill_slots
 from stimuli.settings import SELECTIONS, TASKS, SettingError, StimuliSettings
+from stimuli.tasks.shortages import equal_slots, shortage_note
 from stimuli.tasks.task import Needs, Recordings, Task
 
 MAX_CLIP_STEPS = 1_000
@@ -54,14 +56,19 @@ def build_manifest(
     recordings = _plan_recordings(setup, arms, cache, progress)
     tasks = [resolve_name(task)(name, recordings) for name, task in TASKS.items()]
     recordings.recorder.extend(list(recordings.recorder.tiers))
-    slots, pickers = _select(tasks, recordings)
+    asked, pickers = _select(tasks, recordings)
+    slots = {task: equal_slots(task, by_set) for task, by_set in asked.items()}
+    notes = [*_setup_notes(recordings), *(shortage_note(t, asked[t], slots[t]) for t in asked)]
+    used = {slot for by_set in slots.values() for own in by_set for slot in own}
     renderer = Renderer(setup, recordings.recorder, cache)
     for picker in pickers:
-        renderer.add(picker.slots, arms, recordings.deltas)
+        renderer.add([slot for slot in picker.slots if slot in used], arms, recordings.deltas)
     clips = renderer.run(progress)
 
     pages: dict[Task, list[TaskPages]] = {}
     for task, by_set in slots.items():
+        if not by_set[0]:
+            continue
         names = {"label": task.label, "noun": task.noun}
         pages[task] = [task.pages(own, clips).model_copy(update=names) for own in by_set]
     sets = [
@@ -79,10 +86,13 @@ def build_manifest(
         conditions=[_arm_record(arm, recordings) for arm in arms],
         answers=list(dict.fromkeys(offered)),
         stochastic=setup.stochastic,
+        delta=setup.settings.delta,
+        turn_based=setup.game.turn_based,
         sets=sets,
         baselines=baselines,
         audit=audit(recordings, sets, clips, findings),
-        settings=setup.settings.without_wording(),
+        notes=list(filter(None, notes)),
+        settings=setup.as_written.without_wording(),
         inputs=setup.inputs.key,
         versions=versions(),
     )
@@ -117,19 +127,20 @@ def _plan_recordings(
 
 
 def _select(tasks: Sequence[Task], recordings: Recordings) -> tuple[SlotsByTask, list[Picker]]:
-    slots, pickers = _pick(tasks, recordings, strict=False)
+    settings = recordings.setup.settings
+    slots, pickers = _pick(tasks, recordings, patient=False)
     if any(task.gives_answers_away(by_set) for task, by_set in slots.items()):
         with suppress(SettingError):  # The first picks then stand, and the audit warns of them.
-            slots, pickers = _pick(tasks, recordings, strict=True)
-    apply_vetoes(pickers, recordings.recorder, recordings.setup.settings.veto)
+            slots, pickers = _pick(tasks, recordings, patient=True)
+    apply_vetoes(pickers, recordings.recorder, settings.veto, not settings.strict)
     return slots, pickers
 
 
 def _pick(
-    tasks: Sequence[Task], recordings: Recordings, strict: bool
+    tasks: Sequence[Task], recordings: Recordings, patient: bool
 ) -> tuple[SlotsByTask, list[Picker]]:
     settings, pace, pickers = recordings.setup.settings, recordings.setup.pace, []
-    slots = {task: [task.slots(n, strict) for n in range(settings.sets)] for task in tasks}
+    slots = {task: [task.slots(n, patient) for n in range(settings.sets)] for task in tasks}
     # Trials come first, and then each selection, so that adding a condition changes no other.
     order = [None, *(selection.name for selection in recordings.selections)]
     for number in range(settings.sets):
@@ -138,8 +149,25 @@ def _pick(
         pickers.append(
             Picker(own, recordings.recorder, pace, pace.steps(settings.teaching.spacing))
         )
-    fill_slots(pickers, recordings.recorder)
+    fill_slots(pickers, recordings.recorder, may_concede=not (patient or settings.strict))
     return {task: by_set for task, by_set in slots.items() if by_set[0]}, pickers
+
+
+def _setup_notes(recordings: Recordings) -> Iterator[str]:
+    setup = recordings.setup
+    for name, player in setup.players.items():
+        yield shortfall(player.agent, name, recordings.returns[name]) or ""
+    if setup.settings.reward_aware and not setup.as_written.reward_aware:
+        yield (
+            "Rewards on the way are so large here that the paper's gap would mostly give false "
+            "captions, so limits are placed by the reward-aware gap. State reward_aware = true to "
+            "accept that, or false to keep to the few states where both gaps agree."
+        )
+    if unnamed := [each for each in setup.explained.answers if each not in setup.game.labels]:
+        yield (
+            f"Participants read actions as '{setup.game.label(unnamed[0]).doing}'. Name them, and "
+            "state the rules, under [stimuli.game_info]."
+        )
 
 
 def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
@@ -147,6 +175,7 @@ def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
     return AgentRecord(
         name=name,
         observation=player.agent.spec.observation,
+        actor_critic=player.agent.spec.actor_critic,
         sha256=player.sha256,
         mean_return=mean,
         interval=(low, high),
@@ -156,11 +185,12 @@ def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
 
 def _arm_record(arm: ArmExplainer, recordings: Recordings) -> Arm:
     condition = arm.condition
+    gap = ", by the reward-aware gap" * recordings.setup.settings.reward_aware
     return Arm(
         name=condition.name,
         selection=condition.selection,
         explainer=condition.explainer.rpartition(":")[2],
         delta=recordings.deltas[recordings.setup.settings.agent].by_condition[condition.name],
-        shows=arm.description,
+        shows=arm.description.replace("{delta}", "{delta}" + gap),
         states=resolve_name(SELECTIONS[condition.selection]).description,
     )

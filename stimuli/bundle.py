@@ -152,6 +152,7 @@ class Arm(_Record):
 class AgentRecord(_Record):
     name: str
     observation: Literal["ram", "pixels", "vector"]
+    actor_critic: bool = False
     sha256: str
     mean_return: float
     interval: tuple[float, float]
@@ -164,6 +165,7 @@ class Finding(_Record):
 
     check: str
     figures: dict[str, float]
+    note: str = ""
 
 
 class Manifest(_Record):
@@ -175,10 +177,15 @@ class Manifest(_Record):
     answers: list[str]
     """The agent's answers that trials offer, such as `up`."""
     stochastic: bool
+    turn_based: bool = False
+    delta: float | None = None
+    """The study's, if it is one number for all agents: as stated, or as fitted."""
     sets: list[StimulusSet]
     baselines: dict[str, dict[str, float]]
     """By task: what each guessing strategy would score."""
     audit: list[Finding]
+    notes: list[str] = []
+    """What was relaxed or looks wrong, with what to change."""
     settings: dict[str, JsonValue]
     """`StimuliSettings.without_wording()` at generation."""
     inputs: str

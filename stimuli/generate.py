@@ -9,6 +9,7 @@ from osf.errors import UserError, writing_to
 from osf.games import describe_game
 from osf.workers import Progress, no_progress, workers
 from stimuli.audit.contact_sheet import contact_sheet
+from stimuli.audit.text import cautions
 from stimuli.bundle import (
     BundleError,
     Manifest,
@@ -19,8 +20,8 @@ from stimuli.bundle import (
 )
 from stimuli.cache import Cache, write_whole
 from stimuli.inputs import read_inputs
-from stimuli.settings import StimuliSettings
-from stimuli.wording import Wording
+from stimuli.settings import SettingError, StimuliSettings
+from stimuli.wording import Wording, moves_text
 
 SeenBundles = Callable[[], Mapping[str, str]]
 """Gives the hashes of the bundles in use. The one under `main` is never replaced, and any other
@@ -50,7 +51,8 @@ def generate(
             return build_manifest(setup, explainers, cache, progress)
 
     def sheet_of(manifest: Manifest) -> bytes:
-        wording = Wording(describe_game(manifest.env, settings.game_info), text)
+        own_text = {**moves_text(), **text} if manifest.turn_based else text
+        wording = Wording(describe_game(manifest.env, settings.game_info), own_text)
         wording.check(manifest)
         return contact_sheet(manifest, wording).encode()
 
@@ -64,6 +66,8 @@ def generate(
         write_whole(bundle / "index.html", sheet_of(previous))
         return previous, "mended" if mended else "unchanged"
     manifest = build()
+    if settings.strict and (notes := cautions(manifest)):
+        raise SettingError(("strict",), "\n".join(["The audit has notes:", *notes]))
     sheet = sheet_of(manifest)
     _make_way(bundle, previous, manifest, seen())
     _install(bundle, manifest, cache)

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from osf.agents.loading import load_agent
-from osf.agents.sources import agent_file
+from osf.agents.sources import agent_bytes, agent_file
 from osf.errors import UserError
 from osf.plugins import is_plugin, split_plugin
 from osf.simulators.factory import borrowed_simulators
-from osf.simulators.families import canonical_env
+from osf.simulators.families import find_env
 from stimuli.cache import key_of
 from stimuli.settings import SettingError, StimuliSettings
 
@@ -39,24 +39,26 @@ def blame(*key: str | int) -> Iterator[None]:
 
 def read_inputs(settings: StimuliSettings, folder: Path) -> Inputs:
     with blame("game"):
-        env = canonical_env(settings.game)
+        family, env = find_env(settings.game)
+        env_source = family.source_of(env, settings.game_options, str(folder.resolve()))
     agents, plugins = {}, {}
-    for name, key in settings.agent_keys().items():
-        with blame(*key):
-            agents[name] = hashlib.sha256(_agent_content(name, env, folder)).hexdigest()
+    for name, place in settings.agent_keys().items():
+        with blame(*place):
+            agents[name] = hashlib.sha256(_agent_content(name, settings, env, folder)).hexdigest()
     for number, condition in enumerate(settings.conditions):
         if is_plugin(condition.explainer):
             with blame("conditions", number, "explainer"):
                 source = split_plugin(condition.explainer, folder)[0].read_bytes()
             plugins[condition.explainer] = hashlib.sha256(source).hexdigest()
-    return Inputs(env, agents, plugins, key_of(settings.without_wording(), agents, plugins))
+    key = key_of(settings.without_wording(), settings.stated(), env_source, agents, plugins)
+    return Inputs(env, agents, plugins, key)
 
 
-def _agent_content(name: str, env: str, folder: Path) -> bytes:
+def _agent_content(name: str, settings: StimuliSettings, env: str, folder: Path) -> bytes:
     if not is_plugin(name):
-        return agent_file(name, env, folder).read_bytes()
+        return agent_bytes(agent_file(name, env, folder))
     # A class may read its weights from anywhere, so its answers stand in for them.
-    agent = load_agent(name, env, folder=folder)
+    agent = load_agent(name, env, folder=folder, env_options=settings.game_options)
     with borrowed_simulators(agent.spec, 1) as [world]:
         observations = np.stack([world.reset(seed) for seed in range(8)])
     return split_plugin(name, folder)[0].read_bytes() + agent.q_values(observations).tobytes()

@@ -168,7 +168,12 @@ class ChoiceSettings(_Section):
 
 
 class StimuliSettings(Threshold):
-    game: str = Field(description="An Atari game or a Gymnasium id.")
+    game: str = Field(
+        description="An Atari game, a Gymnasium id, `package:Id` or `file.py:make_env`."
+    )
+    game_options: dict[str, JsonValue] = Field(
+        {}, description="Keyword arguments for making the environment."
+    )
     agent: str = Field(
         "strong",
         description="The agent to explain: a grade of the game's shipped agents (`strong`, "
@@ -192,6 +197,12 @@ class StimuliSettings(Threshold):
     rollouts: int = Field(
         3, ge=1, le=5, description="Outcomes that `osf` shows in a stochastic environment."
     )
+    reward_aware: bool = Field(
+        False,
+        description="Place limits by the reward-aware gap alone, and not only where the paper's "
+        "gap agrees with it.",
+    )
+    strict: bool = Field(False, description="Make every note of the audit an error.")
     veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
     conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
     clips: ClipTiming = Field(ClipTiming(), description="The timing of every clip.")
@@ -229,6 +240,10 @@ class StimuliSettings(Threshold):
             mode="json", exclude_unset=True, exclude={"rules", "labels"}
         )
         return {**settings, "game_info": info}
+
+    def stated(self) -> dict[str, JsonValue]:
+        """What the file states. A game's `fit_defaults` gives the rest other values."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude={"game_info"})
 
     def changed_since(self, stored: dict[str, JsonValue]) -> list[str]:
         """The keys that differ from a bundle's. One that it predates counts as its default."""

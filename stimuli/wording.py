@@ -15,12 +15,21 @@ _HERE = Path(__file__).parent
 BLANK = re.compile(r"\{(\w+)\}")
 
 
-def read_text(*files: Path) -> dict[str, str]:
-    """Wording by dotted key, such as `osf.caption_hold`."""
-    tables = [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
-    return {
-        f"{name}.{k}": text for each in tables for name in each for k, text in each[name].items()
-    }
+def read_text(*files: Path, in_moves: bool = False) -> dict[str, str]:
+    """Wording by dotted key, such as `osf.caption_hold`. A table `moves` is for `moves_text`."""
+    text: dict[str, str] = {}
+    for file in files:
+        tables = tomllib.loads(file.read_text(encoding="utf-8"))
+        moves = tables.pop("moves", {})
+        for name, table in (moves if in_moves else tables).items():
+            text |= {f"{name}.{key}": words for key, words in table.items()}
+    return text
+
+
+@cache
+def moves_text() -> dict[str, str]:
+    """The defaults that a turn-based game has in place of those that count in seconds."""
+    return read_text(*sorted(_HERE.rglob("*.toml")), in_moves=True)
 
 
 @cache
@@ -43,6 +52,9 @@ class Wording:
     def say(self, phrase: Phrase) -> str:
         """Plain text. `{action}` reads 'moving up', `{Action}` 'Moving up'."""
         values = {name: self._written(value) for name, value in phrase.values.items()}
+        if count := values.get("moves"):
+            unit = self._template("clip.one_move" if count == "1" else "clip.moves")
+            values["moves"] = unit.replace("{count}", count)
         if "action" in values:
             doing = self.game.label(values["action"]).doing
             values |= {"action": doing, "Action": doing[:1].upper() + doing[1:]}

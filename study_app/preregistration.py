@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import Connection
 
 from analysis.models.comparisons import model_named
+from osf.digits import significant
 from stimuli.cache import write_whole
 from study_app.export.description import check_plan, describe
 from study_app.export.folder import timestamp
@@ -31,6 +32,7 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["significant"] = significant
     path = study.folder / phases.PREREGISTRATION
     with Database(database_url(study, database)) as opened, opened.write() as connection:
         design = phases.freeze(connection, study)

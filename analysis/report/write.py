@@ -18,6 +18,7 @@ from analysis.report.outcome_tables import outcome_tables
 from analysis.report.study_tables import scores, study_tables
 from analysis.report.tables import Table, latex
 from analysis.results import OutcomeResult, Results, Sample
+from osf.digits import significant
 from osf.errors import UserError, writing_to
 
 ITEMS_A_FIGURE = 10
@@ -135,6 +136,7 @@ def _templates(results: Results) -> Environment:
     )
     templates.filters |= {
         "latex": latex,
+        "significant": significant,
         "apa": _typeset,
         "counted": formats.counted,
         "words": formats.words,

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from osf.errors import UserError
 from osf.protocols import AgentSpec
 
-AGENT_FORMAT = 1
+AGENT_FORMAT = 2
 SHIPPED = Path(__file__).parent / "pretrained"
 Architecture = Literal["vector", "ram", "ram-bits", "pixels"]
 

@@ -1,5 +1,7 @@
 """From what a user types to an agent that is known to fit its environment."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from osf.agents.formats import format_of
+from osf.agents.misfits import MisfitWarning, warn_of_other_bounds
 from osf.agents.sources import agent_file, split_preprocessing
 from osf.errors import UserError
 from osf.plugins import is_plugin, load_plugin, running_plugin
@@ -22,20 +25,37 @@ def load_agent(
     sticky: float = 0.0,
     device: str = "cpu",
     folder: Path = Path(),
+    env_options: Mapping[str, Any] | None = None,
 ) -> Agent:
     """A shipped agent's name, a checkpoint, `hf://OWNER/REPO[/FILE]` or `file.py:Name`.
 
     `env` is needed where the file does not name its environment. Relative paths start at `folder`.
     """
     reference = str(reference)
-    env = canonical_env(env) if env else None
+    typed_env, env = env or "", canonical_env(env) if env else None
     agent = (
         _own_agent(reference, env, folder)
         if is_plugin(reference)
         else _network_agent(reference, env, folder, device)
     )
-    if env and agent.spec.env != env:
+    # The same file of an environment has another path from each folder.
+    if env and Path(agent.spec.env).name != Path(env).name:
         raise UserError(f"The agent {reference} does not fit {env}: it plays {agent.spec.env}.")
+    env, options = env or agent.spec.env, agent.spec.env_options | dict(env_options or {})
+    home = str(folder.resolve()) if ":" in env else ""
+    source = find_env(env)[0].source_of(env, options, home)
+    agent = with_spec(agent, env=env, env_options=options, folder=home, env_source=source)
+    if (
+        typed_env.endswith("-v5")
+        and reference.endswith(".zip")
+        and agent.spec.observation == "pixels"
+    ):
+        warnings.warn(
+            f"{typed_env} names only the game, which is played as a NoFrameskip id is. If the "
+            f"agent was trained on that very id, name it as {reference}#sb3-v5; if not, add #sb3.",
+            MisfitWarning,
+            stacklevel=2,
+        )
     if sticky:
         agent = with_spec(agent, sticky=sticky)
     _check_fit(agent, reference)
@@ -95,6 +115,8 @@ def _required(env: str | None, reference: str) -> str:
 def _check_fit(agent: Agent, reference: str) -> None:
     with borrowed_simulators(agent.spec, 1) as [world]:
         observation, actions = world.reset(0), len(world.action_names)
+        space = getattr(world, "observation_space", None)
+    warn_of_other_bounds(agent, reference, space)
     misfit = f"The agent {reference} does not fit {agent.spec.env}"
     try:
         shape = agent.q_values(np.stack([observation] * 2)).shape
@@ -105,5 +127,6 @@ def _check_fit(agent: Agent, reference: str) -> None:
     if shape != (2, actions):
         raise UserError(
             f"{misfit}, which has {actions} actions: for 2 observations it gave Q-values of "
-            f"shape {shape}, not (2, {actions})."
+            f"shape {shape}, not (2, {actions}). A discrete observation comes one-hot, so a table "
+            "is read as table[observations.argmax(axis=1)]."
         )

@@ -1,12 +1,13 @@
 """The networks that `osf-study train` builds, and the agent that wraps any torch network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
 
 from osf.agents.card import AgentCard, Architecture
 from osf.agents.dense import Weights
+from osf.agents.misfits import TrainingRecord
 from osf.errors import UserError
 from osf.protocols import AgentSpec, Observation, Values
 
@@ -20,6 +21,7 @@ class NetworkAgent:
     """From raw observations to the last hidden layer."""
     head: nn.Module
     device: str = "cpu"
+    record: TrainingRecord | None = None
 
     def q_values(self, observations: Observation) -> Values:
         with torch.inference_mode():
@@ -36,7 +38,7 @@ class NetworkAgent:
         for module in self.torso.modules():
             if isinstance(module, nn.Conv2d):
                 module.weight.data = module.weight.contiguous(memory_format=torch.channels_last)
-        return NetworkAgent(self.spec, self.torso.to(device), self.head.to(device), device)
+        return replace(self, torso=self.torso.to(device), head=self.head.to(device), device=device)
 
     def _hidden(self, observations: Observation) -> Tensor:
         batch = torch.tensor(observations, device=self.device)

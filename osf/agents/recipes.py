@@ -27,7 +27,7 @@ class Recipe:
     addresses: list[int] | None
 
 
-def recipe_for(env: str, pixels: bool) -> Recipe:
+def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
     family, env = find_env(env)
     fitting = [name for name, sees in family.observations.items() if (sees == "pixels") == pixels]
     if not fitting:
@@ -42,6 +42,7 @@ def recipe_for(env: str, pixels: bool) -> Recipe:
         gamma=kind["dqn"]["gamma"],
         skipped_frames=game.get("skipped_frames", 0),
         random_opening=family.random_opening,
+        env_options=env_options,
     )
     addresses = None if pixels else game.get("addresses")
     architecture: Architecture = "ram" if addresses else kind["architecture"]

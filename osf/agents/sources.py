@@ -1,10 +1,11 @@
 """Finds the file behind an agent's name. Needs no torch."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from osf.agents.card import shipped_agents
-from osf.agents.formats import FORMATS
+from osf.agents.formats import FORMATS, vec_normalize
 from osf.errors import UserError, suggest
 
 GRADES = ("strong", "middling", "weak")
@@ -42,6 +43,12 @@ def agent_file(reference: str, env: str | None, folder: Path) -> Path:
     raise UserError(f"There is no shipped agent or file '{reference}'. {hint}")
 
 
+def agent_bytes(path: Path) -> bytes:
+    """All that a checkpoint's agent is read from."""
+    files = (path, vec_normalize.statistics_file(path))
+    return b"".join(file.read_bytes() for file in files if file)
+
+
 def _download(reference: str) -> Path:
     import huggingface_hub
 
@@ -64,7 +71,11 @@ def _download(reference: str) -> Path:
                     f"Name one as {reference}/FILE."
                 )
             file = found[0]
-        return Path(huggingface_hub.hf_hub_download(repo, file))
+        checkpoint = Path(huggingface_hub.hf_hub_download(repo, file))
+        for statistics in vec_normalize.NAMES if checkpoint.suffix == ".zip" else ():
+            with suppress(huggingface_hub.errors.EntryNotFoundError):
+                huggingface_hub.hf_hub_download(repo, statistics)
+        return checkpoint
     except UserError:
         raise
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.

@@ -1,5 +1,7 @@
 """Trains a DQN with Stable-Baselines3, and keeps a weak, a middling and a strong checkpoint."""
 
+import json
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,13 +41,14 @@ def train(
     episodes: int = 30,
     device: str = "cpu",
     progress: Progress = no_progress,
+    env_options: dict[str, Any] | None = None,
 ) -> dict[str, Path]:
     """Train, and write `weak`, `middling` and `strong` agents to `out`, by grade.
 
     Each is measured over `episodes` games. Every file in `out/checkpoints` is a usable agent too,
     so an interrupted run leaves something to work with.
     """
-    recipe, out = recipe_for(env, pixels), Path(out)
+    recipe, out = recipe_for(env, pixels, env_options or {}), Path(out)
     total = steps or recipe.steps
     if any(out.rglob("*.safetensors")):
         raise UserError(f"{out} already holds agents. Name another folder with --out.")
@@ -53,6 +56,8 @@ def train(
     use_one_thread()
     torch.set_flush_denormal(True)  # Adam's tiny moments otherwise slow a CPU severalfold.
     command = f"osf-study train --env {recipe.spec.env} --steps {total} --seed {seed}"
+    for key, value in recipe.spec.env_options.items():
+        command += f" --env-option {shlex.quote(f'{key}={json.dumps(value)}')}"
     card = AgentCard(
         spec=recipe.spec,
         architecture=recipe.architecture,

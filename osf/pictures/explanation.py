@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from osf.errors import UserError
 from osf.explanation import Semifactual
-from osf.games import describe_game
+from osf.games import describe_game, fit_game
 from osf.pictures.footage import film, with_trail, without_flicker
 from osf.pictures.video import FPS, Border, encode, framed
 from osf.protocols import Frame
@@ -24,7 +24,12 @@ STEPS_AFTER = 6
 CLIP_SPEED = 0.5
 SUFFIXES = (".json", ".png", ".pdf", ".svg", ".mp4")
 PLAIN: tuple[Border, Border] = ("plain", "plain")
-ENDINGS = {"gap": "OSF state", "cap": "Cap reached", "episode_end": "Episode ends"}
+ENDINGS = {
+    "gap": "OSF state",
+    "cap": "Cap reached",
+    "episode_end": "Episode ends",
+    "recording_end": "Recording ends",
+}
 
 
 def save_explanation(explanation: Semifactual, path: str | Path) -> None:
@@ -48,18 +53,18 @@ class _Footage:
 
     def __init__(self, explanation: Semifactual) -> None:
         episode, query, hold = explanation.episode, explanation.query, explanation.hold
-        self.game = describe_game(explanation.agent.spec.env)
         start = max([0, query - TRAIL, *(np.flatnonzero(episode.ends[:query]) + 1).tolist()])
         end = min(len(episode), query + hold.steps + STEPS_AFTER)
         original = [episode.action(step) for step in range(start, end)]
         held = original[: query - start] + [hold.action] * (hold.steps + STEPS_AFTER)
         self.rows = []
         with borrowed_simulators(explanation.agent.spec, 1) as [world]:
+            self.game = fit_game(world, explanation.agent.spec.env)
             for actions in (original, held):
                 episode.seek(world, start)
                 self.rows.append(without_flicker([world.frame(), *film(world, actions)], self.game))
             self.per_step = world.pictures_per_step
-            self.per_second = world.steps_per_second * self.per_step
+            self.per_second = self.game.steps_per_second(world) * self.per_step
         self.query = (query - start) * self.per_step
         self.limit = self.query + hold.steps * self.per_step
 
@@ -79,7 +84,9 @@ def _two_rows(explanation: Semifactual) -> Figure:
         axes_row[0].set_ylabel(label, fontsize=13)
         for time, name, axes in zip(times, names, axes_row, strict=True):
             last = min(len(pictures), footage.query + time * footage.per_step + 1)
-            trail = with_trail(pictures[max(0, last - TRAIL) : last], background)
+            # A piece that jumps from square to square would seem to be several.
+            length = 1 if footage.game.turn_based else TRAIL
+            trail = with_trail(pictures[max(0, last - length) : last], background)
             axes.imshow(trail, interpolation="nearest")
             axes.set(xticks=[], yticks=[])
             if label == "Original":

@@ -15,16 +15,16 @@ def film(world: Simulator, actions: Iterable[int], watch: Watcher | None = None)
     pictures: list[Frame] = []
     for action in actions:
         step, shown = world.film(action)
-        if step.episode_end:  # Its pictures belong to the next life, and may show the lives left.
-            break
         pictures += shown
+        if step.episode_end:
+            break
         if watch:
             watch(world, step.observation)
     return pictures
 
 
 def without_flicker(pictures: Sequence[Frame], game: Game) -> list[Frame]:
-    """Atari games draw some sprites only on every second or fourth frame, so blend that many."""
+    """Each picture blended with those before it, as the game's `persistence` asks."""
     blended = list(pictures)
     for age in range(1, game.persistence):
         blended[age:] = map(np.maximum, blended[age:], pictures[:-age])

@@ -9,10 +9,12 @@ import cv2
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 
+from osf.errors import UserError
 from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
 from osf.simulators.families import canonical_env, plain_name
 
 FRAMES_PER_STEP = 4
+V5_STICKY = 0.25
 MAX_OPENING_NOOPS = 30
 MAX_GAME_FRAMES = 108_000
 INPUT_SIZE = (84, 84)
@@ -36,18 +38,27 @@ class AtariSimulator:
         "sb3": "pixels",
         "cleanrl": "pixels",
         "cleanrl-gymnasium1": "pixels",
+        "sb3-v5": "pixels",
         "ram": "ram",
     }
-    clips_rewards = shows_losses = True
+    clips_rewards = shows_losses = shows_score = True
     # No-op starts alone give at most 30 different games, and in some games only one.
     random_opening = 20
-    steps_per_second = 60 / FRAMES_PER_STEP
-    pictures_per_step = FRAMES_PER_STEP
     _observation: Observation
     _lives: int
 
     def __init__(self, spec: AgentSpec) -> None:
-        self._spec = spec
+        if spec.env_options:
+            raise UserError(
+                f"{spec.env} takes no options. Set sticky, or for an agent that was trained on an "
+                "ALE/...-v5 id, name it as FILE#sb3-v5."
+            )
+        # Under the wrappers, a v5 id repeats each action itself, and has sticky actions.
+        is_v5 = spec.preprocessing == "sb3-v5"
+        self._spec, self._inner_frames = spec, FRAMES_PER_STEP if is_v5 else 1
+        self._sticky = spec.sticky or V5_STICKY * is_v5
+        self.pictures_per_step = FRAMES_PER_STEP * self._inner_frames
+        self.steps_per_second = 60 / self.pictures_per_step
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self._ale = ALEInterface()
         # The emulator's own sticky actions do not survive a restore, so we do them in _act.
@@ -73,6 +84,14 @@ class AtariSimulator:
         """An id such as ALE/Pong-v5 names only the game."""
         found = None if ":" in typed else _ATARI_ID.fullmatch(typed.strip())
         return found and {plain_name(name): name for name in _roms()}.get(plain_name(found[1]))
+
+    @staticmethod
+    def source_of(env: str, options: dict[str, Any], folder: str) -> str:
+        return ""
+
+    def traits(self) -> dict[str, Any]:
+        # Many games draw some sprites only on every second frame. No mask fits all games.
+        return {"persistence": 2, "enlarge": 2, "mask": None}
 
     def reset(self, seed: int) -> Observation:
         # Gymnasium derives its generator so, which gives both the same number of no-ops.
@@ -103,8 +122,8 @@ class AtariSimulator:
         self._reel = reel
         step = self.step(action)
         self._reel = None
-        # A step that ends a life or the game is cut or padded, so that steps last equally long.
-        return step, (reel + reel[-1:] * FRAMES_PER_STEP)[:FRAMES_PER_STEP]
+        # The pictures at a life's end belong to the next one, and may show the lives left.
+        return step, [] if step.episode_end else reel[: self.pictures_per_step]
 
     def snapshot(self) -> AtariSnapshot:
         return AtariSnapshot(
@@ -137,7 +156,10 @@ class AtariSimulator:
         return hide_score(self.frame()).tobytes()
 
     def _act(self, action: Action) -> float:
-        if not (self._spec.sticky and self._chance.random() < self._spec.sticky):
+        return sum(self._emulate_frame(action) for _ in range(self._inner_frames))
+
+    def _emulate_frame(self, action: Action) -> float:
+        if not (self._sticky and self._chance.random() < self._sticky):
             self._last_action = action
         reward = self._ale.act(self._last_action)
         self._restored_screen = None
@@ -171,14 +193,14 @@ class AtariSimulator:
                 reward += gained
         self._lives = self._ale.lives()
         self._observation = np.stack([sensed] * (2 if self._spec.preprocessing == "ram" else 4))
-        if self._spec.preprocessing == "sb3":
+        if self._spec.preprocessing.startswith("sb3"):
             self._observation[:-1] = 0
         return reward
 
 
 def _shrink(screen: Frame, preprocessing: str) -> Observation:
     """The 84 x 84 grey picture. The order of the two operations changes its bits."""
-    if preprocessing == "sb3":
+    if preprocessing.startswith("sb3"):
         grey = cv2.cvtColor(screen, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, INPUT_SIZE, interpolation=cv2.INTER_AREA)
     small = cv2.resize(screen, INPUT_SIZE, interpolation=cv2.INTER_AREA)

@@ -1,8 +1,10 @@
 """Builds the simulator for a spec, and refuses one whose snapshots cannot be trusted."""
 
+import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +23,29 @@ def make_simulator(spec: AgentSpec) -> Simulator:
     if family is not spec.family:
         raise UserError(
             f"The agent does not fit {spec.env}: it takes '{spec.preprocessing}' observations, "
-            f"and this environment gives {' or '.join(map(repr, family.observations))}."
+            f"and this environment gives {' or '.join(map(repr, family.observations))}. If it was "
+            "trained there through other wrappers, such as on the console's bare RAM, build those "
+            "in a function, and name the environment as file.py:make_env."
         )
-    simulator = family(spec)
-    _check_replay(simulator, spec.env)
-    return simulator
+    generators = _global_generators()
+    try:
+        simulator = family(spec)
+        if replays_exactly(simulator):
+            return simulator
+    except UserError:
+        raise
+    except Exception as error:  # Someone else's environment can fail in any way.
+        raise UserError(f"{spec.env} failed in play: {type(error).__name__}: {error}") from error
+    cause = (
+        "It depends on something that reset(seed=...) does not set, such as the clock, an "
+        "unseeded generator or an earlier episode. Seed or clear that in reset."
+    )
+    if _global_generators() != generators:
+        cause = "It draws from the global generator of random or numpy.random. Use self.np_random."
+    raise UserError(
+        f"{spec.env} cannot be explained, because it does not replay exactly: the same seed and "
+        f"actions gave another game. {cause}"
+    )
 
 
 @contextmanager
@@ -54,24 +74,23 @@ def is_stochastic(spec: AgentSpec) -> bool:
     return len(futures) > 1
 
 
-def _check_replay(simulator: Simulator, env: str) -> None:
-    refusal = f"{env} cannot be explained, because a copy of its state does not replay exactly"
+def replays_exactly(simulator: Simulator) -> bool:
+    """Whether going back to a snapshot gives the same future again."""
     for seed, lead_in in enumerate((0, 1, 5)):
         simulator.reset(seed)
         if any(simulator.step(0).game_over for _ in range(lead_in)):
             continue
-        try:
-            snapshot = simulator.snapshot()
-            expected = _probe(simulator)
-            simulator.restore(snapshot)
-            replayed = _probe(simulator)
-        except Exception as error:  # Someone else's environment can fail in any way.
-            raise UserError(f"{refusal} ({type(error).__name__}: {error}).") from error
-        if replayed != expected:
-            raise UserError(
-                f"{refusal}. It must keep all its state in attributes that copy.deepcopy "
-                "copies, and draw random numbers from self.np_random."
-            )
+        snapshot = simulator.snapshot()
+        expected = _probe(simulator)
+        simulator.restore(snapshot)
+        if _probe(simulator) != expected:
+            return False
+    return True
+
+
+def _global_generators() -> tuple[object, ...]:
+    state: Any = np.random.get_state(legacy=False)
+    return random.getstate(), state["state"]["pos"], state["state"]["key"].tobytes()
 
 
 def _probe(simulator: Simulator) -> tuple[object, ...]:

@@ -32,7 +32,10 @@ def find_env(typed: str) -> tuple[Family, str]:
     for family in map(resolve_name, FAMILIES):
         if env := family.match_env(typed):
             return family, env
-    raise UserError(f"There is no environment '{typed}'. {suggest(typed, families)}")
+    raise UserError(
+        f"There is no environment '{typed}'. {suggest(typed, families)} Name one of another "
+        "package as package:Id, and your own as file.py:make_env."
+    )
 
 
 def canonical_env(typed: str) -> str:

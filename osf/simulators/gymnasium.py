@@ -1,49 +1,70 @@
-"""Gymnasium environments with discrete actions. A snapshot is a deep copy."""
+"""Gymnasium environments with discrete actions. They go back in time by a copy or by replay."""
 
 import copy
-import os
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+import cloudpickle
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete, flatten
+from gymnasium import spaces
 
 from osf.errors import UserError
 from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
+from osf.simulators.canvas import Canvas, subframes
+from osf.simulators.factory import replays_exactly
 from osf.simulators.families import plain_name
+from osf.simulators.making import Env, make_env, source_hash
+from osf.simulators.replay import Event, Replayer, Reseed, Reset, SetState
+
+CLIP_PIXELS = 420
+SLOW_STEPS_A_SECOND = 10
 
 
 class GymnasiumSnapshot(NamedTuple):
-    env: gymnasium.Env[Any, Any]
+    history: list[Event]
+    env: Env | None
+    """A copy, if there can be one and replay would take longer."""
     observation: Observation
     last_action: int | None
-    chance: np.random.Generator
+    chance: Any
 
 
 class GymnasiumSimulator:
     observations: ClassVar[Mapping[str, ObservationKind]] = {"vector": "vector"}
     # A negative reward may be the cost of time, and an end may be the goal.
-    clips_rewards = shows_losses = False
-    random_opening = 0
-    pictures_per_step = 1
+    shows_losses: ClassVar[bool] = False
+    clips_rewards: ClassVar[bool] = False
+    shows_score: ClassVar[bool] = False
+    random_opening: ClassVar[int] = 0
     _observation: Observation
 
     def __init__(self, spec: AgentSpec) -> None:
         self._spec = spec
+        self._undrawn_mode: str | None = None
         try:
-            self._env = gymnasium.make(spec.env, disable_env_checker=True)
-        except (gymnasium.error.Error, ImportError) as error:
-            raise UserError(f"Gymnasium cannot make {spec.env}: {error}") from error
-        space = self._env.action_space
-        if not isinstance(space, Discrete):
+            self._live = Replayer(self._make(None))
+            self._live.apply(Reset(0))
+        except Exception:  # It may need to draw, as when its pictures are its observations.
+            self._undrawn_mode = "rgb_array"
+            self._live = Replayer(self._make("rgb_array"))
+        env = self._live.env
+        space = env.action_space
+        if not isinstance(space, spaces.Discrete):
             raise UserError(
                 f"{spec.env} has the action space {space}. Holding an action and comparing "
                 "Q-values needs discrete actions."
             )
         legal = [str(space.start + offset) for offset in range(space.n)]
         self.action_names = spec.action_names(legal)
-        self.steps_per_second = float(self._env.metadata.get("render_fps", 30))
+        self.observation_space = _numeric(env.observation_space)
+        rate = env.metadata.get("render_fps") or 30
+        self.steps_per_second, self.pictures_per_step = subframes(env) or (float(rate), 1)
+        self._copy_from = 0.0
+        self._copy_from = self._steps_worth_a_copy()
         self.reset(0)
 
     @staticmethod
@@ -62,49 +83,77 @@ class GymnasiumSimulator:
         ]
         return max(alike, key=lambda spec: spec.version or 0).id if alike else None
 
+    @staticmethod
+    def source_of(env: str, options: dict[str, Any], folder: str) -> str:
+        return source_hash(env, options, folder)
+
+    def traits(self) -> dict[str, Any]:
+        self.reset(0)
+        is_whole = np.issubdtype(
+            spaces.flatten_space(self.observation_space).dtype or float, np.integer
+        )
+        is_numbered = isinstance(self.observation_space, spaces.Discrete)
+        rate = self.steps_per_second * self.pictures_per_step
+        return {
+            "persistence": 1,
+            "mask": [],
+            "enlarge": min(100, max(1, CLIP_PIXELS // max(self.frame().shape[:2]))),
+            "turn_based": is_numbered or rate <= (SLOW_STEPS_A_SECOND if is_whole else 4),
+            "fit_defaults": True,
+        }
+
     def reset(self, seed: int) -> Observation:
         self._chance = np.random.default_rng([seed, 1])
         self._last_action: int | None = None
-        return self._observe(self._env.reset(seed=seed)[0])
+        return self._observe(self._live.apply(Reset(seed))[0])
 
     def step(self, action: int) -> Transition:
         if self._last_action is None or self._chance.random() >= self._spec.sticky:
             self._last_action = int(self.action_names[action])
-        raw, reward, terminated, truncated, _ = self._env.step(self._last_action)
+        raw, reward, terminated, truncated, _ = self._live.apply(self._last_action)
         over = bool(terminated or truncated)
         return Transition(self._observe(raw), float(reward), over, over, over and not terminated)
 
     def film(self, action: int) -> tuple[Transition, list[Frame]]:
-        return self.step(action), [self.frame()]
+        step = self.step(action)
+        drawn, pictures = self._canvas.film(self._live.history)
+        if not np.allclose(self._as_array(drawn), step.observation, atol=1e-3, equal_nan=True):
+            raise UserError(
+                f"{self._spec.env} plays differently when it is drawn, so its clips would not show "
+                "the agent's game. Its render() must change nothing, and draw no random numbers "
+                "from self.np_random."
+            )
+        # At a fast rate the last picture adds nothing that a viewer could see.
+        is_fast = self.steps_per_second > SLOW_STEPS_A_SECOND
+        return step, [] if step.game_over and is_fast else pictures
 
     def snapshot(self) -> GymnasiumSnapshot:
-        return copy.deepcopy(
-            GymnasiumSnapshot(self._env, self._observation, self._last_action, self._chance)
-        )
+        history = list(self._live.history)
+        env = copy.deepcopy(self._live.env) if len(history) >= self._copy_from else None
+        chance = self._chance.bit_generator.state
+        return GymnasiumSnapshot(history, env, self._observation, self._last_action, chance)
 
     def restore(self, snapshot: GymnasiumSnapshot, seed: int | None = None) -> Observation:
-        self._env, self._observation, self._last_action, self._chance = copy.deepcopy(snapshot)
+        history, env, self._observation, self._last_action, chance = snapshot
+        if env is not None:
+            self._live.env, self._live.history = copy.deepcopy(env), list(history)
+        for event in self._live.events_until(history):
+            self._live.apply(event)
+        self._chance.bit_generator.state = chance
         if seed is not None:
-            self._env.unwrapped.np_random = np.random.default_rng([seed, 0])
+            self._live.apply(Reseed(seed))
             self._chance = np.random.default_rng([seed, 1])
         return self._observation
 
     def frame(self) -> Frame:
-        if "rgb_array" not in self._env.metadata.get("render_modes", ()):
-            raise UserError(f"{self._spec.env} cannot be drawn: it has no rgb_array render mode.")
-        for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
-            os.environ.setdefault(driver, "dummy")  # Or pygame looks for a screen and complains.
-        # Drawing attaches surfaces that cannot be copied, so a throwaway copy draws.
-        canvas = copy.deepcopy(self._env.unwrapped)
-        canvas.render_mode = "rgb_array"
-        return np.ascontiguousarray(canvas.render(), dtype=np.uint8)
+        return self._canvas.picture(self._live.history)
 
     def appearance(self, hide_score: Callable[[Frame], Frame]) -> bytes:
         return (self._observation.round(3) + 0.0).tobytes()  # Adding 0 turns -0 into 0.
 
     def set_state(self, state: Sequence[float]) -> Observation:
         """Put the environment in a state, where its observation is its whole state."""
-        inner: Any = self._env.unwrapped
+        inner: Any = self._live.env.unwrapped
         current = getattr(inner, "state", None)
         if current is None or not np.array_equal(np.float32(current), self._observation):
             raise UserError(f"A state of {self._spec.env} cannot be set. Name a step instead.")
@@ -114,12 +163,46 @@ class GymnasiumSimulator:
                 f"{list(state)} is no state of {self._spec.env}. It takes {len(current)} numbers, "
                 f"from {space.low} to {space.high}."
             )
-        inner.state = np.array(state, dtype=np.float64)
+        self._live.apply(SetState(tuple(state)))
         return self._observe(inner.state)
 
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self._make("rgb_array"), self._spec.env, self._undrawn_mode)
+
+    def _make(self, render_mode: str | None) -> Env:
+        return make_env(self._spec.env, self._spec.env_options, self._spec.folder, render_mode)
+
+    def _steps_worth_a_copy(self) -> float:
+        """From how many steps on a copy is faster than replay. Either gives the same state."""
+        with suppress(Exception):  # A copy can fail in any way, and replay is then the only one.
+            if replays_exactly(self):
+                self.reset(0)
+                start = time.perf_counter()
+                self.step(0)
+                stepped = time.perf_counter()
+                cloudpickle.dumps(self.snapshot())
+                return 2 * (time.perf_counter() - stepped) / (stepped - start)
+        self._live = Replayer(self._make(self._undrawn_mode))
+        return np.inf
+
     def _observe(self, raw: Any) -> Observation:
-        space = self._env.observation_space
-        # Flattening makes a discrete observation one-hot, as Stable-Baselines3 does.
-        flat = raw if isinstance(space, Box) else flatten(space, raw)
-        self._observation = np.array(flat, dtype=np.float32)
+        self._observation = self._as_array(raw)
         return self._observation
+
+    def _as_array(self, raw: Any) -> Observation:
+        # Flattening makes a discrete observation one-hot, as Stable-Baselines3 does.
+        space = self.observation_space
+        return np.array(raw if isinstance(space, spaces.Box) else spaces.flatten(space, raw), "f4")
+
+
+def _numeric(space: gymnasium.Space[Any]) -> gymnasium.Space[Any]:
+    """Without the entries that no array can hold, such as MiniGrid's mission."""
+    if not isinstance(space, spaces.Dict):
+        return space
+    kept = []
+    for key, part in space.items():
+        with suppress(NotImplementedError, ValueError):
+            spaces.flatdim(part := _numeric(part))
+            kept.append((key, part))
+    return spaces.Dict(kept)

@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 from stimuli.bundle import ExplainedItem, Finding, StimulusSet
 from stimuli.render.renderer import RenderedClips
-from stimuli.settings import SettingError
+from stimuli.settings import SettingError, StimuliSettings
 from stimuli.tasks.task import Recordings
 
 # Allowances for the expected session length, in seconds, beside the clips themselves.
@@ -28,6 +28,8 @@ def audit(
         findings.append(Finding(check=f"return: {name}", figures=figures))
     for name in conditions:
         findings += _holds(name, [item for each in sets for item in each.explained(name)])
+    if recordings.setup.game.fit_defaults:
+        findings.append(_fitted(recordings.setup.settings))
     return [*findings, _session_length(sets[0], conditions[0])]
 
 
@@ -35,17 +37,21 @@ def check_overlap(clips: RenderedClips) -> Finding:
     """Compares each trial's state with every state that was really filmed for another clip."""
     trials = {(s.pool.set_number, s.state.fingerprint): s for s, arm in clips if arm is None}
     taught: set[int] = set()
+    seen: dict[str, str] = {}
     for (slot, arm), rendered in clips.items():
         taught.update(rendered.filmed if arm else ())
         for filmed in rendered.filmed:
             if (trial := trials.get((slot.pool.set_number, filmed), slot)) is not slot:
-                raise SettingError(
-                    ("veto",),
-                    f"The clip of {slot.state.id} shows the state of the trial {trial.state.id}. "
-                    "Add either id to veto.",
-                )
-    figures = {"test_states": len(trials), "taught_states": len(taught), "seen": 0.0}
-    return Finding(check="overlap", figures=figures)
+                seen.setdefault(trial.state.id, slot.state.id)
+    figures = {"test_states": len(trials), "taught_states": len(taught), "seen": len(seen)}
+    note = ""
+    for trial_id, clip_id in list(seen.items())[:1]:
+        note = (
+            f"Another clip shows the state of {len(seen)} of the {len(trials)} trials, so memory "
+            f"can answer them. The clip of {clip_id} shows the state of the trial {trial_id}. Ask "
+            "for fewer items, give the game more ways to start, or add either id to veto."
+        )
+    return Finding(check="overlap", figures=figures, note=note)
 
 
 def check_exposure(sets: Sequence[StimulusSet], conditions: Sequence[str]) -> list[Finding]:
@@ -61,6 +67,15 @@ def check_exposure(sets: Sequence[StimulusSet], conditions: Sequence[str]) -> li
     if len({(each.figures["clips"], each.figures["seconds"]) for each in findings}) > 1:
         raise SettingError(("conditions",), "The arms differ in the number or length of clips.")
     return findings
+
+
+def _fitted(settings: StimuliSettings) -> Finding:
+    figures = settings.clips.model_dump(exclude={"pause"}) | {"spacing": settings.teaching.spacing}
+    figures |= settings.prediction.model_dump(include={"margin_quantile", "lookback"})
+    figures |= settings.model_dump(
+        include={"episodes", "episode_steps", "max_episodes", "rollouts"}
+    )
+    return Finding(check="settings as fitted", figures=figures)
 
 
 def _holds(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:

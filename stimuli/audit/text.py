@@ -24,7 +24,7 @@ def audit_lines(findings: list[Finding]) -> list[str]:
 
 def cautions(manifest: Manifest) -> list[str]:
     """What breaks no rule, and should still be a decision of the researcher's."""
-    found = []
+    found = [*manifest.notes, *(finding.note for finding in manifest.audit if finding.note)]
     taught = {
         str(item.caption.values["action"])
         for each in manifest.sets

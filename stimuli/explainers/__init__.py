@@ -58,6 +58,7 @@ class Query:
     """If it `compares_states`: episodes, with the steps whose clips show no trial's state."""
     filmed: set[int] = field(default_factory=set)
     """The fingerprints of all states filmed so far, which the audit compares with the trials'."""
+    reward_aware: bool = False
 
     @property
     def action(self) -> str:

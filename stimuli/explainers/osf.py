@@ -17,7 +17,8 @@ class Semifactuals:
     description = "outcome-based semifactuals (δ = {delta})"
 
     def explain(self, query: Query) -> Explanation:
-        agent, rule = query.agent, StoppingRule(query.delta, cap=query.follow)
+        agent = query.agent
+        rule = StoppingRule(query.delta, cap=query.follow, reward_aware=query.reward_aware)
         at = (agent.spec, query.episode, query.step, rule)
         holds = find_holds(agent, query.episode, [query.step], rule)
         holds += lockstep(
@@ -47,20 +48,23 @@ def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:
 
 
 def _caption(query: Query, holds: list[Hold]) -> Phrase:
-    seconds = [query.seconds(hold.steps) for hold in holds]
+    in_moves = query.pace.turn_based
+    lengths = [hold.steps if in_moves else query.seconds(hold.steps) for hold in holds]
     bounded = all(hold.stopped_by == "gap" for hold in holds)
     values: dict[str, str | int | float] = {"action": query.action}
     if len(holds) > 1:
-        values |= {"count": len(holds), "shortest": min(seconds), "longest": max(seconds)}
-    else:
-        values["seconds"] = seconds[0]
+        values |= {"count": len(holds), "shortest": min(lengths), "longest": max(lengths)}
+    elif not in_moves:
+        values["seconds"] = lengths[0]
+    if in_moves:
+        values["moves"] = min(lengths)
     if not bounded:
         kind = "outcomes_open" if len(holds) > 1 else "open"
     elif not any(hold.steps for hold in holds):
         kind = "at_once"
     elif len(holds) > 1:
-        kind = "outcomes" if min(seconds) < max(seconds) else "outcomes_alike"
+        kind = "outcomes" if min(lengths) < max(lengths) else "outcomes_alike"
     else:
-        brief = query.pace.is_switch(holds[0].steps) or seconds[0] < LONG_HOLD_SECONDS
+        brief = query.pace.is_switch(holds[0].steps) or lengths[0] < LONG_HOLD_SECONDS
         kind = "switch" if brief else "hold"
     return Phrase(key=f"osf.caption_{kind}", values=values)

@@ -67,6 +67,8 @@ def saliency_map(agent: Agent, observation: Observation, scenery: Map | float = 
     changes = [
         agent.q_values(sharp + row[:, None] * to_blurred) - q for row in _masks(sharp.shape[-1])
     ]
+    if agent.spec.actor_critic:  # Less its mean, a row changes as the probabilities do.
+        changes = [change - change.mean(axis=-1, keepdims=True) for change in changes]
     return np.asarray(0.5 * np.square(changes).sum(axis=-1), np.float32)
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from osf.games import Game
 from osf.protocols import Simulator
 from stimuli.settings import ClipTiming
 
 LONG_HOLD_SECONDS = 0.8
 SWITCH_SECONDS = 0.3
 TAIL_SECONDS = 0.6
+SMOOTH_STEPS_A_SECOND = 10
 
 
 @dataclass(frozen=True)
@@ -16,10 +18,16 @@ class Pace:
     steps_per_second: float
     """Of playback."""
     pictures_per_step: int
+    turn_based: bool = False
 
     @classmethod
-    def of(cls, clips: ClipTiming, world: Simulator) -> "Pace":
-        return cls(clips, world.steps_per_second * clips.speed, world.pictures_per_step)
+    def of(cls, clips: ClipTiming, game: Game, world: Simulator) -> "Pace":
+        rate = game.steps_per_second(world) * clips.speed
+        return cls(clips, rate, world.pictures_per_step, game.turn_based)
+
+    def duration(self, seconds: float) -> dict[str, str | int | float]:
+        """The values by which a phrase states a length of play."""
+        return {"moves": self.steps(seconds)} if self.turn_based else {"seconds": seconds}
 
     def steps(self, seconds: float) -> int:
         return max(1, round(seconds * self.steps_per_second))

@@ -17,7 +17,7 @@ from osf.games import Game
 from osf.lockstep import Rollout, lockstep
 from osf.pictures.footage import masked
 from osf.protocols import Agent, Observation, Simulator
-from osf.search import StoppingRule, find_holds, find_osf
+from osf.search import Hold, StoppingRule, find_holds, find_osf
 
 EMBEDDING_BATCH = 64
 _EPISODE_FIELDS = ("seed", "q", "rewards", "ends", "game_over")
@@ -40,6 +40,7 @@ class ProbePlan:
     """The samples, and so many more that there are these in all, are held for `brief` steps."""
     brief: int
     features: bool
+    reward_aware: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,9 @@ def probe_episode(
     held_fingerprints = np.zeros((len(probed), plan.horizon), np.uint32)
     rule, peaks = StoppingRule(math.inf, plan.horizon), []
 
+    def counted(hold: Hold) -> Hold:
+        return hold.by_reward_aware_gap() if plan.reward_aware else hold
+
     def probe(row: int, world: Simulator) -> Rollout[None]:
         seen, step = [], int(probed[row])
 
@@ -115,6 +119,7 @@ def probe_episode(
         holds = [(yield from find_osf(agent.spec, episode, step, rule, world, watch_hold))]
         for rollout in range(1, plan.rollouts):
             holds += [(yield from hold_in_rollout(agent.spec, episode, step, rule, rollout, world))]
+        holds = list(map(counted, holds))
         for rollout, hold in enumerate(holds):
             curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
         held_fingerprints[row, : len(seen)] = seen
@@ -124,7 +129,8 @@ def probe_episode(
     lockstep(agent, [partial(probe, row) for row in range(len(probed))])
     others = shuffled[plan.samples : plan.calibration_samples].tolist()
     briefly = StoppingRule(math.inf, min(plan.brief, plan.horizon))
-    peaks += [max(hold.gaps) for hold in find_holds(agent, episode, others, briefly) if hold.gaps]
+    brief_holds = map(counted, find_holds(agent, episode, others, briefly))
+    peaks += [max(hold.gaps) for hold in brief_holds if hold.gaps]
     return ProbedEpisode(
         episode,
         nominated,

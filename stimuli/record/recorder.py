@@ -62,6 +62,7 @@ class Recorder:
     ) -> None:
         self._setup, self._probes, self._cache, self._progress = setup, probes, cache, progress
         self.tiers: dict[Pool, list[list[Recording]]] = {pool: [] for pool in pools}
+        self.most_episodes = setup.settings.max_episodes
 
     def calibrating_pool(self, player: Player) -> Pool:
         """δ's quantile comes from its first tier, which more sets or items leave alone."""
@@ -71,7 +72,7 @@ class Recorder:
         """The first episodes, then half as many again each time, up to `max_episodes`."""
         settings = self._setup.settings
         if played := sum(map(len, self.tiers[pool])):
-            return range(played, min(played + max(1, played // 2), settings.max_episodes))
+            return range(played, min(played + max(1, played // 2), self.most_episodes))
         # A comparison of agents needs few clips of each.
         return range(
             (settings.episodes + 1) // 2 if pool.purpose == Purpose.CHOICE else settings.episodes
@@ -107,6 +108,9 @@ class Recorder:
         settings, pace, probes = self._setup.settings, self._setup.pace, self._probes
         testing = pool.purpose == Purpose.TEST
         calibrating = pool == self.calibrating_pool(pool.player) and not self.tiers[pool]
+        calibrating &= not all(
+            each.or_else(settings).delta for each in (settings, *settings.conditions)
+        )
         seeds = np.random.SeedSequence([settings.seed, pool.set_number, pool.purpose, number])
         return ProbePlan(
             seed=int(seeds.generate_state(1)[0]),
@@ -119,4 +123,5 @@ class Recorder:
             # About δ's quantile of holds then lasts long enough to be seen as one.
             brief=pace.steps(LONG_HOLD_SECONDS),
             features=probes.features and not testing,
+            reward_aware=settings.reward_aware,
         )

@@ -3,18 +3,26 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from osf.agents.card import AgentCard, read_card
 from osf.agents.formats import native
 from osf.agents.loading import load_agent, with_spec
 from osf.agents.sources import agent_file
-from osf.games import Game, describe_game
+from osf.errors import UserError
+from osf.games import Game, describe_game, fit_game
 from osf.plugins import is_plugin
-from osf.protocols import Agent
+from osf.protocols import Agent, Simulator
 from osf.simulators.factory import borrowed_simulators, is_stochastic
+from osf.workers import use_one_thread
 from stimuli.cache import key_of
 from stimuli.inputs import Inputs, blame, read_inputs
+from stimuli.record.fitting import fit_settings
 from stimuli.record.pace import Pace
 from stimuli.settings import SettingError, StimuliSettings
+
+PATIENT_STEPS = 300
+"""Some games stand still through an opening tune."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,8 @@ class Player:
 @dataclass(frozen=True, eq=False)
 class Setup:
     settings: StimuliSettings
+    """With the defaults that were fitted to the game."""
+    as_written: StimuliSettings
     inputs: Inputs
     game: Game
     pace: Pace
@@ -57,11 +67,12 @@ def load_setup(settings: StimuliSettings, folder: Path) -> Setup:
     game, players = describe_game(inputs.env, settings.game_info), {}
     for name, key in settings.agent_keys().items():
         with blame(*key):
-            players[name] = _load_player(name, settings.sticky, inputs, game, folder)
-    spec = players[settings.agent].agent.spec
-    with borrowed_simulators(spec, 1) as [world], blame("game"):
+            players[name] = _load_player(name, settings, inputs, game, folder)
+    agent, fitted = players[settings.agent].agent, settings
+    with borrowed_simulators(agent.spec, 1) as [world], blame("game"):
+        game = fit_game(world, inputs.env, settings.game_info)
+        _check_pictures(world, inputs.env)
         height, width = world.frame().shape[:2]
-        pace = Pace.of(settings.clips, world)
     for left, top, right, bottom in game.mask or ():
         if not (left < right <= width and top < bottom <= height):
             raise SettingError(
@@ -69,11 +80,40 @@ def load_setup(settings: StimuliSettings, folder: Path) -> Setup:
                 f"[{left}, {top}, {right}, {bottom}] is no [left, top, right, bottom] box on a "
                 f"screen {width} wide and {height} high.",
             )
-    return Setup(settings, inputs, game, pace, is_stochastic(spec), players)
+    stochastic = is_stochastic(agent.spec)
+    if game.fit_defaults:
+        use_one_thread()
+        fitted = fit_settings(settings, agent, game.steps_per_second(world), stochastic)
+    pace = Pace.of(fitted.clips, game, world)
+    return Setup(fitted, settings, inputs, game, pace, stochastic, players)
 
 
-def _load_player(name: str, sticky: float, inputs: Inputs, game: Game, folder: Path) -> Player:
-    agent = load_agent(name, inputs.env, sticky=sticky, folder=folder)
+def _check_pictures(world: Simulator, env: str) -> None:
+    world.reset(0)
+    first = world.frame()
+    for action in np.random.default_rng(0).integers(len(world.action_names), size=PATIENT_STEPS):
+        step, pictures = world.film(int(action))
+        if any(np.ptp(each, axis=(0, 1)).any() and (each != first).any() for each in pictures):
+            return
+        if step.game_over:
+            world.reset(0)
+    fault = "never change" if np.ptp(first, axis=(0, 1)).any() else "are blank"
+    raise UserError(
+        f"The pictures of {env} {fault}, so nobody could follow its clips. With "
+        "render_mode='rgb_array', its render() must draw the present state."
+    )
+
+
+def _load_player(
+    name: str, settings: StimuliSettings, inputs: Inputs, game: Game, folder: Path
+) -> Player:
+    agent = load_agent(
+        name,
+        settings.game,
+        sticky=settings.sticky,
+        folder=folder,
+        env_options=settings.game_options,
+    )
     if not agent.spec.random_opening:
         agent = with_spec(agent, random_opening=agent.spec.family.random_opening)
     path = None if is_plugin(name) else agent_file(name, inputs.env, folder)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stimuli.record.pace import LONG_HOLD_SECONDS
 from stimuli.record.probing import ProbedEpisode
 from stimuli.settings import SettingError, StimuliSettings, Threshold
 
@@ -37,12 +36,9 @@ def deltas_of(name: str, probes: list[ProbedEpisode], settings: StimuliSettings)
         if threshold.delta:
             return threshold.delta
         # A hold that is the agent's own play opens no gap, and would drag δ to 0.
-        if not (opened := [gap for gap in largest if gap > rounding]):
-            raise SettingError(
-                ("delta_quantile",),
-                f"No hold of '{name}' opens a gap within {LONG_HOLD_SECONDS} s. Set delta, "
-                "or raise clips.speed.",
-            )
+        opened = [gap for gap in largest if gap > rounding]
+        if not opened:  # Later gaps will do. Without any, no hold has a limit whatever δ is.
+            opened = [gap for probe in probes for gap in probe.gaps[probe.gaps > rounding]] or [1]
         return float(f"{np.quantile(opened, threshold.quantile):.3g}")
 
     return Deltas(

@@ -77,6 +77,8 @@ def _spread(start: int, end: int, seconds: float) -> list[int]:
 
 def _lead_in(query: Query) -> list[View]:
     frames = _spread(0, query.frame_index(0), query.pace.clips.lead_in)
+    if query.pace.turn_based:  # The last move then arrives with the pause, so even one is seen.
+        frames = [frame - 1 for frame in frames]
     return [View(frame, "plain", Phrase(key="clip.cue_lead_in")) for frame in frames]
 
 

@@ -63,7 +63,8 @@ class Renderer:
         for slot in slots:
             state, player = slot.state, slot.pool.player
             query = Query(player.agent, state.episode, state.step, 0.0, player.answers, setup.game,
-                          setup.pace, state.slowed, setup.rollouts)  # fmt: skip
+                          setup.pace, state.slowed, setup.rollouts,
+                          reward_aware=setup.settings.reward_aware)  # fmt: skip
             if slot.selection is None:
                 self._add(slot, _Job(query, names_action=slot.names_action), slot.names_action)
             for arm in arms:
@@ -108,6 +109,7 @@ class Renderer:
             (BUNDLE_FORMAT, slot.pool.player.key, depends_on),
             (query.episode.seed, len(query.episode), query.step, query.slowed, query.rollouts),
             (query.answers, query.pace, game.mask, game.persistence, game.enlarge),
+            query.reward_aware,
         )
         self._keys[slot, job.arm.condition.name if job.arm else None] = key
         self._jobs.setdefault(key, (slot.state.recording, job))

@@ -24,7 +24,7 @@ OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
 # The holds that compared agents aim at. They take turns at the longer, as no two match exactly.
 LONG_AIM_SECONDS, SWITCH_AIM_SECONDS = (1.0, 1.7), 0.1
 PATIENT_EPISODES = 6
-"""How many episodes a strict request waits through for a hold near its aim."""
+"""How many episodes a patient request waits through for a hold near its aim."""
 
 
 class _Limit(NamedTuple):
@@ -53,17 +53,30 @@ class Informative(Selection):
             "long holds that differ from its own play": self._long_holds,
             "quick switches": self._switches,
         }
+        last = self.any_state(request)
+        any_limit = replace(
+            last,
+            candidates=lambda tier: [
+                e.state for e in _limits(sampled_states(tier), request.deltas)
+            ],
+            concession="a hold of another length",
+            fallback=last,
+        )
         return [
-            Demand(partial(candidates, request), partial(self._shortage, request, wanted))
+            Demand(
+                partial(candidates, request),
+                partial(self._shortage, request, wanted),
+                fallback=any_limit,
+            )
             for wanted, candidates in kinds.items()
         ]
 
     def _long_holds(self, request: Request, recordings: list[Recording]) -> Iterable[State]:
         pace, limits = self.setup.pace, self._long_limits(recordings, request.deltas)
         if request.turn is None:
-            return visible_first((state for state, _ in limits), self.setup.game)
+            return visible_first((state for state, _ in limits), self.setup)
         aim = pace.steps(LONG_AIM_SECONDS[request.turn % 2])
-        if request.strict and recordings[0].number < PATIENT_EPISODES:
+        if request.patient and recordings[0].number < PATIENT_EPISODES:
             middle = pace.steps(sum(LONG_AIM_SECONDS) / 2)
             limits = [each for each in limits if (each.steps > middle) == (aim > middle)]
         # Few fit, so their lengths matter more than how their actions show.
@@ -73,8 +86,12 @@ class Informative(Selection):
         pace, limits = self.setup.pace, self._short_limits(recordings, request.deltas)
         if request.turn is not None:
             limits = self._nearest_first(limits, pace.steps(SWITCH_AIM_SECONDS))
-        quick = (replace(state, slowed=True) for state, steps in limits if pace.is_switch(steps))
-        yield from visible_first(quick, self.setup.game)
+        quick = (
+            replace(state, slowed=not pace.turn_based)
+            for state, steps in limits
+            if pace.is_switch(steps)
+        )
+        yield from visible_first(quick, self.setup)
         # Where values change smoothly no hold ends at once, and the shortest ones stand in.
         limits.sort(key=lambda each: each.steps)
         yield from (state for state, steps in limits if pace.is_short(steps))

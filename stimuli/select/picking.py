@@ -2,8 +2,11 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import tee
+from typing import Any
 
 from stimuli.record.pace import Pace
 from stimuli.record.recorder import Pool, Purpose, Recorder, Recording
@@ -11,6 +14,8 @@ from stimuli.select.states import State
 from stimuli.settings import SettingError
 
 Group = tuple[Pool, str | None]
+NEAR = "close to another item"
+OVERLAP = "a state that another clip shows too"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,10 @@ class Demand:
     """The fitting states of one tier of episodes, best first."""
     shortage: Callable[[], SettingError]
     too_alike: Callable[[State, State], bool] = lambda one, other: False
+    fallback: "Demand | None" = None
+    """The next best, if the episodes have too few."""
+    concession: str = ""
+    """Of a fallback. What its states have in place of what was wanted, for the note."""
 
 
 @dataclass(eq=False)
@@ -35,7 +44,11 @@ class Slot:
     """Whether a trial's clip ends by saying what the agent does."""
     part: int = 0
     """Which of its task's questions it belongs to, where one has several clips."""
+    wanted: Any = None
+    """For the task's own use."""
     state: State = field(init=False)
+    is_filled: bool = False
+    concessions: list[str] = field(default_factory=list)
 
     @property
     def group(self) -> Group:
@@ -54,6 +67,7 @@ class Picker:
         self._revealed: Counter[int] = Counter()
         # What did not fit once will not fit later, so slots with one demand go on from there.
         self._untried: dict[Demand, list[Iterator[State]]] = defaultdict(list)
+        self._offered: dict[tuple[Demand, int], Iterator[State]] = {}
         self.revealed_by = cache(self._revealed_by)
 
     def fill(self) -> Slot | None:
@@ -63,10 +77,43 @@ class Picker:
             state = next((each for each in self._candidates(slot) if self._fits(each, slot)), None)
             if state is None:
                 return slot
-            self._waiting.popleft().state = state
-            self._picked[slot.group].append(state)
-            self._count(slot, +1)
+            self._take(state, [])
         return None
+
+    def concede(self) -> None:
+        """Give the slot that is short the best state that there is, or else leave it empty."""
+        slot = self._waiting[0]
+        for overlap in ("", OVERLAP):
+            demand: Demand | None = slot.demand
+            while demand:
+                for near in ("", NEAR):
+                    for state in self._every_candidate(demand, slot.pool):
+                        if self._fits(state, slot, bool(near), bool(overlap)):
+                            return self._take(state, [demand.concession, near, overlap])
+                demand = demand.fallback
+        self._waiting.popleft()
+        return None
+
+    def is_hopeless(self, most_episodes: int) -> bool:
+        """Whether the slot that is short wants more than all episodes could be expected to give."""
+        slot = self._waiting[0]
+        alike = [each.is_filled for each in self.slots if each.demand is slot.demand]
+        played = sum(map(len, self._tiers[slot.pool]))
+        # Three more than were found is about the upper end of a 95% interval.
+        return (sum(alike) + 3) * most_episodes < len(alike) * played
+
+    def _take(self, state: State, concessions: list[str]) -> None:
+        slot = self._waiting.popleft()
+        slot.state, slot.is_filled, slot.concessions = state, True, list(filter(None, concessions))
+        self._picked[slot.group].append(state)
+        self._count(slot, +1)
+
+    def _every_candidate(self, demand: Demand, pool: Pool) -> Iterator[State]:
+        """From the start, and still lazily, since trying a state can cost steps."""
+        for number, tier in enumerate(self._tiers[pool]):
+            if (demand, number) not in self._offered:
+                [self._offered[demand, number]] = tee(demand.candidates(tier), 1)
+            yield from copy(self._offered[demand, number])
 
     def veto(self, slot: Slot) -> None:
         """Empty one slot, for `fill` to fill again, and leave every other as it is."""
@@ -74,6 +121,7 @@ class Picker:
         self._vetoed[slot.group].append(slot.state)
         self._count(slot, -1)
         self._untried.clear()
+        slot.is_filled = False
         self._waiting.append(slot)
 
     def _candidates(self, slot: Slot) -> Iterator[State]:
@@ -98,14 +146,20 @@ class Picker:
         if slot.selection is None:
             self._tested[slot.state.fingerprint] += change
 
-    def _fits(self, state: State, slot: Slot) -> bool:
+    def _fits(
+        self, state: State, slot: Slot, may_be_near: bool = False, may_overlap: bool = False
+    ) -> bool:
         is_trial, own = slot.selection is None, state.fingerprint
         spacing = self._pace.lead_in + 1 if is_trial else self._spacing
         # A vetoed item still keeps its neighbours out, or its replacement would be the same scene.
         for other in self._picked[slot.group] + self._vetoed[slot.group]:
             near = other.recording is state.recording and abs(other.step - state.step) < spacing
-            if near or other.fingerprint == own or slot.demand.too_alike(state, other):
+            if other.fingerprint == own:
                 return False
+            if not may_be_near and (near or slot.demand.too_alike(state, other)):
+                return False
+        if may_overlap:
+            return True
         # Games repeat, and a comparison's clip that was seen in teaching would name its agent.
         for (pool, selection), others in self._picked.items():
             elsewhere = selection == slot.selection and pool != slot.pool
@@ -116,20 +170,27 @@ class Picker:
         return not any(self._tested[each] > 0 for each in self.revealed_by(state))
 
 
-def fill_slots(pickers: Sequence[Picker], recorder: Recorder) -> None:
-    """Pick, and play more episodes for as long as some slot is short of states."""
-    while short := [slot for slot in map(Picker.fill, pickers) if slot]:
-        for slot in short:
-            if not recorder.next_tier(slot.pool):
+def fill_slots(pickers: Sequence[Picker], recorder: Recorder, may_concede: bool) -> None:
+    """Pick, and play more episodes for as long as they may give what some slot is short of."""
+    while short := [(picker, slot) for picker in pickers if (slot := picker.fill())]:
+        pools = []
+        for picker, slot in short:
+            if recorder.next_tier(slot.pool) and not picker.is_hopeless(recorder.most_episodes):
+                pools.append(slot.pool)
+            elif may_concede:
+                picker.concede()
+            else:
                 raise slot.demand.shortage()
-        recorder.extend([slot.pool for slot in short])
+        recorder.extend(pools)
 
 
-def apply_vetoes(pickers: Sequence[Picker], recorder: Recorder, vetoes: Sequence[str]) -> None:
+def apply_vetoes(
+    pickers: Sequence[Picker], recorder: Recorder, vetoes: Sequence[str], may_concede: bool
+) -> None:
     """A replacement can be vetoed in turn, wherever it stands in the list."""
     waiting = list(dict.fromkeys(vetoes))
     while waiting:
-        slots = [(picker, slot) for picker in pickers for slot in picker.slots]
+        slots = [(picker, slot) for picker in pickers for slot in picker.slots if slot.is_filled]
         present = {slot.state.id for _, slot in slots}
         vetoed = next((item_id for item_id in waiting if item_id in present), None)
         if vetoed is None:
@@ -141,5 +202,5 @@ def apply_vetoes(pickers: Sequence[Picker], recorder: Recorder, vetoes: Sequence
         for picker, slot in slots:
             if slot.state.id == vetoed:
                 picker.veto(slot)
-                fill_slots([picker], recorder)
+                fill_slots([picker], recorder, may_concede)
         waiting.remove(vetoed)

@@ -1,7 +1,7 @@
 """What a selection is: the rule by which an arm's query states are chosen."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
 from typing import Any, ClassVar
@@ -30,7 +30,7 @@ class Request:
     """The key to blame for a shortage."""
     turn: int | None = None
     """Set where agents are compared: it differs by one from each agent to the next."""
-    strict: bool = False
+    patient: bool = False
     """The first picks gave an agent away, so wait for states that do not."""
 
 
@@ -45,7 +45,7 @@ class Selection:
     nominators: ClassVar[tuple[Nominator, ...]] = ()
     needs_features: ClassVar[bool] = False
     evens_out_holds: ClassVar[bool] = False
-    """Whether it heeds a request's `turn` and `strict`."""
+    """Whether it heeds a request's `turn` and `patient`."""
 
     def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
         demands = islice(cycle(self.demands(request)), count)
@@ -54,7 +54,16 @@ class Selection:
     def demands(self, request: Request) -> list[Demand]:
         """The kinds of state that its slots take in turn."""
         shortage = partial(self.shortage, request, f"{self.name} states")
-        return [Demand(lambda tier: truthful(self.ranked(tier), request.deltas), shortage)]
+        ranked = Demand(lambda tier: truthful(self.ranked(tier), request.deltas), shortage)
+        return [replace(ranked, fallback=self.any_state(request))]
+
+    def any_state(self, request: Request) -> Demand:
+        """The last resort: any whose caption is true."""
+        return Demand(
+            lambda tier: truthful(sampled_states(tier), request.deltas),
+            partial(self.shortage, request, "states with a true caption"),
+            concession="a random state",
+        )
 
     def ranked(self, recordings: list[Recording]) -> Iterable[State]:
         """Probed states, best first."""

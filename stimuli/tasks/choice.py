@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import Literal
 
+from osf.digits import significant
 from osf.play import random_return
 from stimuli.bundle import MOST_BY_GUESSING, AgentComparison, TaskPages
 from stimuli.record.recorder import Pool, Purpose
@@ -37,13 +38,13 @@ class AgentChoice(Task):
         episodes = [(Purpose.CHOICE, name) for each in settings.choices for name in each.agents]
         return Needs(episodes, sum(not each.preference for each in settings.choices))
 
-    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+    def slots(self, set_number: int, patient: bool) -> list[Slot]:
         slots = []
         for part, choice in enumerate(self.settings.choices):
             for turn, name in enumerate(choice.agents, set_number + part):
                 pool = Pool(set_number, Purpose.CHOICE, self.setup.players[name])
                 setting = ("choices", part, "clips")
-                request = Request(pool, self.recordings.deltas[name], setting, turn, strict)
+                request = Request(pool, self.recordings.deltas[name], setting, turn, patient)
                 for selection in self.recordings.selections:
                     slots += selection.slots(request, choice.clips, part)
         return slots
@@ -72,7 +73,7 @@ class AgentChoice(Task):
             for part, (best, _) in enumerate(self._truths):
                 holds: Counter[str] = Counter()
                 for slot in slots:
-                    if slot.part == part and slot.selection in evened:
+                    if slot.is_filled and slot.part == part and slot.selection in evened:
                         name = slot.pool.player.name
                         holds[name] += slot.state.limits(self.recordings.deltas[name].study)[0] or 0
                 questions.append((holds, best))
@@ -96,7 +97,8 @@ class AgentChoice(Task):
         for other in others:
             if returns[other].high >= returns[best].low:
                 intervals = " and ".join(
-                    f"'{name}' ({returns[name].low:.1f} to {returns[name].high:.1f})"
+                    f"'{name}' ({significant(returns[name].low)} to "
+                    f"{significant(returns[name].high)})"
                     for name in (best, other)
                 )
                 raise SettingError(

@@ -1,7 +1,7 @@
 """What will the agent do next? Its states are clear-cut, and balanced so that no guess pays."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from statistics import fmean
 
@@ -26,6 +26,7 @@ Kind = tuple[str, bool]
 
 class Prediction(Task):
     label, noun = "Prediction", "action-prediction trial"
+    fewest = 2
 
     @staticmethod
     def needs(settings: StimuliSettings) -> Needs:
@@ -42,13 +43,13 @@ class Prediction(Task):
         if len(set(asked or known)) < 2:
             raise SettingError(("prediction", "answers"), "Prediction needs two different answers.")
 
-    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+    def slots(self, set_number: int, patient: bool) -> list[Slot]:
         """The trials, then the practice trial. Each answer is kept and switched to in turn."""
         kinds = []
         for number in range(self.settings.prediction.items):
             lap, position = divmod(number, len(self._answers))
             kinds.append((self._answers[position], (lap + position) % 2 == 0))
-        demands = {k: Demand(partial(self._clear_cut, k), partial(_shortage, k)) for k in kinds}
+        demands = {kind: self._demand(kind) for kind in kinds}
         pool = Pool(set_number, Purpose.TEST, self.setup.explained)
         return [Slot(pool, demands[kind]) for kind in [*kinds, kinds[0]]]
 
@@ -57,20 +58,22 @@ class Prediction(Task):
         return TaskPages(practice=practice, trials=trials)
 
     def balance(self, sets: list[TaskPages]) -> list[Finding]:
+        note = ""
         for pages in sets:
             given = Counter(trial.answer for trial in pages.trials)
             counts = [given[answer] for answer in self._answers]
             if not min(counts) or max(counts) - min(counts) > 1:
-                raise SettingError(
-                    ("prediction", "items"),
-                    f"{len(pages.trials)} trials cannot be balanced over {len(counts)} answers. "
-                    f"Ask for {2 * len(counts)}, or name fewer in prediction.answers.",
+                note = (
+                    f"A set's {len(pages.trials)} prediction trials are not balanced over the "
+                    f"{len(counts)} answers: they have from {min(counts)} to {max(counts)} each. "
+                    f"Ask for a multiple of {len(counts)}, or name others in prediction.answers."
                 )
         trials = all_trials(sets)
+        answers = dict(Counter(trial.answer for trial in trials))
         keeps = sum(trial.answer == trial.previous for trial in trials)
         figures = {"keeps": keeps, "switches": len(trials) - keeps, "least_lead": self._margin}
         return [
-            Finding(check="balance: answers", figures=dict(Counter(t.answer for t in trials))),
+            Finding(check="balance: answers", figures=answers, note=note),
             Finding(check=f"balance: {self.name}", figures=figures),
         ]
 
@@ -97,7 +100,8 @@ class Prediction(Task):
         in_order = [each for each in dict.fromkeys([*self.setup.game.groups, *own]) if each in own]
         clear = Counter(self._kind(s) for s in self._first_states if _lead(s) > self._margin)
         use = {answer: min(clear[answer, True], clear[answer, False]) for answer in in_order}
-        ranked = sorted(use, key=lambda answer: (-use[answer], -clear[answer, True]))
+        given = Counter(state.answer() for state in self._first_states)
+        ranked = sorted(use, key=lambda each: (-use[each], -clear[each, True], -given[each]))
         regular = ranked[:2] + [answer for answer in ranked[2:] if use[answer] >= REGULAR_USE]
         return [each for each in in_order if each in (self.settings.prediction.answers or regular)]
 
@@ -108,12 +112,29 @@ class Prediction(Task):
     def _kind(self, state: State) -> Kind:
         return state.answer(), state.answer() == self._previous(state)
 
+    def _demand(self, kind: Kind) -> Demand:
+        shortage, demand = partial(_shortage, kind), None
+        fallbacks: dict[str, Callable[[State], bool]] = {
+            "another right answer": lambda state: state.answer() in self._answers,
+            "keeping in place of switching, or the reverse": lambda state: (
+                state.answer() == kind[0]
+            ),
+            "a smaller lead": lambda state: self._kind(state) == kind,
+        }
+        for concession, fits in fallbacks.items():
+            candidates = partial(self._clearest, fits)
+            demand = Demand(candidates, shortage, fallback=demand, concession=concession)
+        return Demand(partial(self._clear_cut, kind), shortage, fallback=demand)
+
+    def _clearest(self, fits: Callable[[State], bool], recordings: list[Recording]) -> list[State]:
+        return sorted(filter(fits, _usable_states(recordings)), key=_lead, reverse=True)
+
     def _clear_cut(self, kind: Kind, recordings: list[Recording]) -> Iterator[State]:
         states = _usable_states(recordings)
         order = np.random.default_rng(recordings[0].probe.episode.seed).permutation(len(states))
         shuffled = (states[index] for index in order)
         fitting = (s for s in shuffled if self._kind(s) == kind and _lead(s) > self._margin)
-        return visible_first(fitting, self.setup.game)
+        return visible_first(fitting, self.setup)
 
     def _trial(self, slot: Slot, clips: RenderedClips) -> Trial:
         values = _answer_values(slot.state)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
+from statistics import mean
 from typing import Any, ClassVar
 
 from osf.intervals import Estimate
@@ -59,6 +59,8 @@ class Task(ABC):
     """The start of its outcome's label, as in "Prediction accuracy"."""
     noun: ClassVar[str]
     """What a paper calls one of its items."""
+    fewest: ClassVar[int] = 1
+    """A shortage that leaves fewer slots than this filled is an error."""
 
     def __init__(self, name: str, recordings: Recordings) -> None:
         """Called before any episode is played, so a refusal here comes at once."""
@@ -74,19 +76,23 @@ class Task(ABC):
         """Refuse settings that do not suit the agents."""
 
     @abstractmethod
-    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+    def slots(self, set_number: int, patient: bool) -> list[Slot]:
         """One stimulus set's items. A task without any is left out of the study."""
 
     @abstractmethod
     def pages(self, slots: list[Slot], clips: RenderedClips) -> TaskPages:
         """From one set's slots, now picked and drawn."""
 
+    def kept(self, filled: list[Slot]) -> list[Slot]:
+        """Those of a set's slots to use, in case some stayed empty. The last may be dropped too."""
+        return filled
+
     def gives_answers_away(self, slots_by_set: list[list[Slot]]) -> bool:
-        """If so, everything is picked once more, with `strict` slots."""
+        """If so, everything is picked once more, with `patient` slots."""
         return False
 
     def balance(self, sets: list[TaskPages]) -> list[Finding]:
-        """Its lines of the audit. Raises SettingError for items that cannot stand."""
+        """Its lines of the audit. A finding can carry a note."""
         return []
 
     def guessing(self, sets: list[TaskPages]) -> dict[str, float]:
@@ -94,7 +100,7 @@ class Task(ABC):
         if not (trials := all_trials(sets)):
             return {}
         answers = Counter(trial.answer for trial in trials)
-        chance = fmean(1 / len(trial.options) for trial in trials)
+        chance = mean(1 / len(trial.options) for trial in trials)
         return {"chance": chance, "majority": max(answers.values()) / len(trials)}
 
     def explained(self, slots: list[Slot], clips: RenderedClips) -> dict[str, list[ExplainedItem]]:

@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from stimuli.bundle import Finding, Phrase, TaskPages
+from stimuli.bundle import Finding, Phrase, TaskPages, Trial
 from stimuli.record.recorder import Pool, Purpose, Recording
 from stimuli.render.renderer import RenderedClips
 from stimuli.select.picking import Demand, Slot
@@ -21,35 +21,50 @@ ANSWERS = ("same", "worse")
 
 class Tolerance(Task):
     label, noun = "Tolerance", "tolerance trial"
+    fewest = 0
 
     @staticmethod
     def needs(settings: StimuliSettings) -> Needs:
         own = settings.tolerance
         return Needs([(Purpose.TEST, settings.agent)], own.items, own.lengths)
 
-    def slots(self, set_number: int, strict: bool) -> list[Slot]:
+    def slots(self, set_number: int, patient: bool) -> list[Slot]:
         pool, holds = Pool(set_number, Purpose.TEST, self.setup.explained), self._holds()
-        demands = {h: Demand(partial(self._decided, *h), partial(_shortage, *h)) for h in holds}
-        return [Slot(pool, demands[hold], names_action=True) for hold in holds]
+        demands = {hold: self._demand(*hold) for hold in holds}
+        return [Slot(pool, demands[hold], names_action=True, wanted=hold) for hold in holds]
+
+    def kept(self, filled: list[Slot]) -> list[Slot]:
+        """In pairs of one length with both answers, or the length would give the answer away."""
+        pairs: list[tuple[Slot, Slot]] = []
+        for seconds in dict.fromkeys(self.settings.tolerance.lengths):
+            same, worse = ([s for s in filled if s.wanted == (seconds, key)] for key in ANSWERS)
+            pairs += zip(same, worse, strict=False)
+        return [slot for pair in sorted(pairs, key=lambda p: filled.index(p[0])) for slot in pair]
 
     def pages(self, slots: list[Slot], clips: RenderedClips) -> TaskPages:
         options, trials = {key: Phrase(key=f"{self.name}.{key}") for key in ANSWERS}, []
-        for slot, (seconds, answer) in zip(slots, self._holds(), strict=True):
-            hold: dict[str, str | int | float] = {"action": slot.state.answer(), "seconds": seconds}
-            prompt = Phrase(key=f"{self.name}.question", values=hold)
+        for slot in slots:
+            (seconds, answer), action = slot.wanted, slot.state.answer()
+            length = self.setup.pace.duration(seconds)
+            prompt = Phrase(key=f"{self.name}.question", values={"action": action, **length})
+            hold = {"action": action, "seconds": length.get("seconds")}
             trials += [
                 make_trial(slot, clips, prompt=prompt, options=options, answer=answer, **hold)
             ]
         return TaskPages(trials=trials, shuffles_options=True)
 
     def balance(self, sets: list[TaskPages]) -> list[Finding]:
-        counts = Counter(f"{trial.answer} at {trial.seconds:g} s" for trial in all_trials(sets))
+        counts = Counter(f"{t.answer} at {_length(t):g} {self._unit}" for t in all_trials(sets))
         return [Finding(check=f"balance: {self.name}", figures=dict(counts))]
 
     def guessing(self, sets: list[TaskPages]) -> dict[str, float]:
-        typical = median(seconds for seconds, _ in self._holds())
-        right = ((seconds > typical) == (answer == "worse") for seconds, answer in self._holds())
+        typical = median(map(_length, trials := all_trials(sets)))
+        right = ((_length(trial) > typical) == (trial.answer == "worse") for trial in trials)
         return super().guessing(sets) | {"longer_is_worse": fmean(right)}
+
+    @property
+    def _unit(self) -> str:
+        return "moves" if self.setup.pace.turn_based else "s"
 
     def _holds(self) -> list[tuple[float, str]]:
         """The length and the right answer of each trial."""
@@ -57,7 +72,17 @@ class Tolerance(Task):
         holds = [(seconds, answer) for seconds in own.lengths for answer in ANSWERS]
         return holds * (own.items // len(holds))
 
-    def _decided(self, seconds: float, answer: str, recordings: list[Recording]) -> Iterator[State]:
+    def _demand(self, seconds: float, answer: str) -> Demand:
+        decided = partial(self._decided, seconds, answer)
+        shortage = partial(self._shortage, seconds, answer)
+        own_play = Demand(
+            partial(decided, False), shortage, concession="a hold that is its own play"
+        )
+        return Demand(partial(decided, True), shortage, fallback=own_play)
+
+    def _decided(
+        self, seconds: float, answer: str, must_depart: bool, recordings: list[Recording]
+    ) -> Iterator[State]:
         """States where the answer is the same under both gaps, every arm's δ and every rollout."""
         steps = self.setup.pace.steps(seconds)
         deltas = self.recordings.deltas[self.settings.agent].every()
@@ -66,14 +91,18 @@ class Tolerance(Task):
             gaps = np.concatenate([state.gaps(), state.gaps(reward_aware=True)])[:, :steps]
             # Comparisons with NaN are false, which leaves out holds that an end cut short.
             decided = gaps < 0.75 * min(deltas) if answer == "same" else gaps[:, -2:] >= max(deltas)
-            return bool(decided.all()) and state.departs(steps)
+            return bool(decided.all()) and (state.departs(steps) or not must_depart)
 
-        return visible_first(filter(is_decided, sampled_states(recordings)), self.setup.game)
+        return visible_first(filter(is_decided, sampled_states(recordings)), self.setup)
+
+    def _shortage(self, seconds: float, answer: str) -> SettingError:
+        [length] = self.setup.pace.duration(seconds).values()
+        return SettingError(
+            ("tolerance", "items"),
+            f"The episodes have too few unseen states in which a hold of {length:g} {self._unit} "
+            f"is clearly '{answer}'. {MORE_STATES}, or change tolerance.lengths or delta.",
+        )
 
 
-def _shortage(seconds: float, answer: str) -> SettingError:
-    return SettingError(
-        ("tolerance", "items"),
-        f"The episodes have too few unseen states in which a hold of {seconds:g} s is clearly "
-        f"'{answer}'. {MORE_STATES}, or change tolerance.lengths or delta.",
-    )
+def _length(trial: Trial) -> float:
+    return trial.seconds or float(trial.prompt.values["moves"])

@@ -1,6 +1,7 @@
 """The osf-study command. Each command imports what it needs, so that --help answers at once."""
 
 import sys
+import warnings
 from io import TextIOWrapper
 
 import typer
@@ -22,6 +23,7 @@ for group in (study, collect, statistics, method):
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has δ or α.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="osf-study")
     except (UserError, OSError) as error:

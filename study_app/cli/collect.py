@@ -158,7 +158,10 @@ def wording(
         print(*translation.default_wording_lines(), sep="\n")
         return
     from osf.simulators.families import canonical_env
+    from stimuli.bundle import read_manifest_file
 
     loaded = load_study(study)
     game = describe_game(canonical_env(loaded.stimuli.game), loaded.stimuli.game_info)
+    if (bundle := loaded.folder / "bundle").exists():
+        game = game.model_copy(update={"turn_based": read_manifest_file(bundle).turn_based})
     print(*translation.study_wording_lines(loaded, game, game.groups or game.labels), sep="\n")

@@ -2,18 +2,21 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from osf.errors import UserError
+from study_app.cli.env_options import EnvOptions, read_options
 from study_app.cli.progress import progress_display
 
 commands = typer.Typer()
 
 AGENT_HELP = "A shipped agent's name, a file, hf://OWNER/REPO[/FILE] or file.py:Name."
-Env = Annotated[str | None, typer.Option(help="The environment, if the agent does not name it.")]
+ENV_HELP = "An Atari game, a Gymnasium id, package:Id or file.py:make_env."
+Env = Annotated[str | None, typer.Option(help=f"{ENV_HELP} Needed if the agent does not name it.")]
 Sticky = Annotated[float, typer.Option(help="The chance of a sticky action.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31)]
 Device = Annotated[str, typer.Option(help="cpu, cuda, mps, or auto for a GPU if there is one.")]
@@ -54,6 +57,7 @@ def explain(
     agent: Annotated[str, typer.Option(help=AGENT_HELP)],
     delta: Annotated[float, typer.Option(help="The gap at which the hold ends.")],
     env: Env = None,
+    env_option: EnvOptions = None,
     step: Annotated[int | None, typer.Option(help="The query: a step of the game.")] = None,
     state: Annotated[str | None, typer.Option(help="Or a state, as --state=-0.5,0.01")] = None,
     until_switch: Annotated[
@@ -79,7 +83,8 @@ def explain(
     if rollouts != "auto" and not rollouts.isdecimal():
         raise UserError(f"--rollouts takes a whole number or auto, not '{rollouts}'.")
     count: int | Literal["auto"] = "auto" if rollouts == "auto" else int(rollouts)
-    loaded = osf.load_agent(agent, env, sticky=sticky, device=device)
+    options = read_options(env_option)
+    loaded = osf.load_agent(agent, env, sticky=sticky, device=device, env_options=options)
     use_one_thread()
     found = osf.explain(
         loaded,
@@ -114,6 +119,7 @@ def explain(
 def sweep(
     agent: Annotated[list[str], typer.Option(help=f"{AGENT_HELP} Repeatable.")],
     env: Env = None,
+    env_option: EnvOptions = None,
     deltas: Annotated[str, typer.Option(help="Comma-separated.")] = "0,0.01,0.02,0.03,0.04,0.05",
     episodes: int = 30,
     max_loss: Annotated[
@@ -128,11 +134,16 @@ def sweep(
 ) -> None:
     """Play under several values of delta, and recommend one."""
     import osf
+    from osf.agents.misfits import shortfall
+    from osf.digits import significant
     from osf.sweep_report import sweep_records
     from osf.workers import Progress
 
     values = _numbers("--deltas", deltas)
-    loaded = {name: osf.load_agent(name, env, sticky=sticky, device=device) for name in agent}
+    load = partial(
+        osf.load_agent, sticky=sticky, device=device, env_options=read_options(env_option)
+    )
+    loaded = {name: load(name, env) for name in agent}
     with progress_display() as progress:
 
         def named(name: str) -> Progress:
@@ -146,6 +157,9 @@ def sweep(
             progress("Timing explanations", 0, 1)
             seconds = {name: osf.time_explanations(a, values, seed) for name, a in loaded.items()}
             osf.save_sweeps(sweeps, seconds, out, max_loss)
+    for name, result in sweeps.items():
+        if warning := shortfall(loaded[name], name, result.greedy.score):
+            print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
         print(json.dumps(sweep_records(sweeps, max_loss), indent=2))
         return
@@ -153,9 +167,9 @@ def sweep(
         print(f"{name}\n{'delta':>14}{'return':>10}{'95% interval':>22}{'steps per action':>18}")
         rows = [(f"{point.delta:g}", point) for point in result.points]
         for label, point in [*rows, ("epsilon-greedy", result.epsilon_greedy)]:
-            mean, low, high = point.score
-            interval = f"{low:.1f} to {high:.1f}"
-            print(f"{label:>14}{mean:10.1f}{interval:>22}{point.steps_per_action.mean:18.1f}")
+            mean, low, high = map(significant, point.score)
+            interval = f"{low} to {high}"
+            print(f"{label:>14}{mean:>10}{interval:>22}{point.steps_per_action.mean:18.1f}")
         best = result.recommend(max_loss) or "none of these; try smaller ones"
         print(f"The largest delta within {max_loss:.0%} of greedy play's return: {best}")
     if out:
@@ -164,7 +178,8 @@ def sweep(
 
 @commands.command()
 def train(
-    env: Annotated[str, typer.Option(help="An Atari game or a Gymnasium id.")] = "Pong",
+    env: Annotated[str, typer.Option(help=ENV_HELP)] = "Pong",
+    env_option: EnvOptions = None,
     out: Annotated[Path | None, typer.Option(help="Folder for the agents [agents/ENV].")] = None,
     steps: Annotated[int | None, typer.Option(min=100, help="Steps to learn from.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
@@ -175,20 +190,23 @@ def train(
     """Train a DQN, and keep a weak, a middling and a strong checkpoint."""
     from osf.agents.card import read_card
     from osf.agents.training import train as train_agents
+    from osf.digits import significant
 
     with progress_display() as progress:
         graded = train_agents(
             env,
-            out or Path("agents") / env,
+            out or Path("agents") / env.rpartition(":")[2],
             steps=steps,
             seed=seed,
             pixels=pixels,
             episodes=episodes,
             device=device,
             progress=progress,
+            env_options=read_options(env_option),
         )
     for path in graded.values():
-        print(f"{path}: mean return {read_card(path).mean_return:.1f} over {episodes} episodes")
+        mean = significant(read_card(path).mean_return)
+        print(f"{path}: mean return {mean} over {episodes} episodes")
 
 
 def _numbers(flag: str, text: str) -> list[float]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from study_app.cli.collect import DatabaseOption, StudyArgument
+from study_app.cli.env_options import EnvOptions, read_options
 from study_app.cli.progress import progress_display
 
 if TYPE_CHECKING:
@@ -45,11 +46,20 @@ def init(
     template: Annotated[
         str, typer.Option(help="pong, mspacman, baselines or mountain-car.")
     ] = "pong",
+    game: Annotated[
+        str | None,
+        typer.Option(help="An Atari game, a Gymnasium id, package:Id or file.py:make_env."),
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="Your own: a file, hf://... or file.py:Name.")
+    ] = None,
+    env_option: EnvOptions = None,
 ) -> None:
     """Start a study with a commented study.toml that runs as it is."""
     from study_app.study.scaffold import start_study
 
-    print(f"Wrote {start_study(folder, template)}. Next: osf-study generate {folder}")
+    path = start_study(folder, template, game, agent, read_options(env_option))
+    print(f"Wrote {path}. Next: osf-study generate {folder}")
 
 
 @commands.command()
@@ -70,7 +80,7 @@ def check(study: StudyArgument, database: DatabaseOption = None) -> None:
     inputs, players = setup.inputs, setup.players.values()
     _warn_without_mask(loaded, inputs.env)
     answers = dict.fromkeys(answer for player in players for answer in player.answers)
-    for gap in translation_gaps(loaded, answers):
+    for gap in translation_gaps(loaded, setup.game, answers):
         print(f"Warning: {gap}")
     names = ", ".join(condition.name for condition in design.conditions)
     print(f"{loaded.file.path} is valid: {inputs.env}, with the conditions {names}.")
@@ -141,8 +151,9 @@ def _pointing_into(study: "Study") -> Iterator[None]:
 
 def _warn_without_mask(study: "Study", env: str) -> None:
     from osf.games import describe_game
+    from osf.simulators.families import find_env
 
-    if describe_game(env, study.stimuli.game_info).mask is None:
+    if describe_game(env, study.stimuli.game_info).mask is None and find_env(env)[0].shows_score:
         print(
             f"Warning: no score mask is known for {env}, so a score on the screen can give "
             "answers away. Set mask, and rules, groups and labels, under [stimuli.game_info].",

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Any
 
 from analysis.export import format1, schema
 from osf.errors import UserError
 from stimuli.bundle import Manifest, StimulusSet, TaskPages
-from stimuli.settings import Threshold
+from stimuli.settings import StimuliSettings, Threshold
 from study_app.study import Study
 from study_app.study.design import CONFIDENCE_POINTS, Design, current_design
 from study_app.study.settings import Session
@@ -31,17 +30,18 @@ def check_plan(study: Study, design: Design) -> None:
 
 def describe(design: Design) -> schema.DesignRecord:
     manifest, session = design.manifest, design.session
-    first = manifest.sets[0]
+    first, stated = manifest.sets[0], StimuliSettings.model_validate(manifest.settings)
+    options = ", ".join(f"{key}={value!r}" for key, value in stated.game_options.items())
     described = schema.DesignRecord(
         title=design.say("page.title"),
         phase="pilot",
         simulated=False,
         versions=manifest.versions | {"osf-study": version("osf-study")},
-        env=manifest.env,
+        env=manifest.env + (f" ({options})" if options else ""),
         agent=manifest.agent,
         agents=[schema.AgentRecord(**agent.model_dump()) for agent in manifest.agents],
         bundle_hash=design.bundle_hash,
-        conditions=list(_condition_records(manifest)),
+        conditions=list(_condition_records(manifest, stated)),
         tasks=[_task_record(name, task) for name, task in first.tasks.items() if task.label],
         sets=list(map(_set_record, manifest.sets)),
         baselines=manifest.baselines,
@@ -56,13 +56,11 @@ def describe(design: Design) -> schema.DesignRecord:
     return format1.with_tasks(described)
 
 
-def _condition_records(manifest: Manifest) -> Iterator[schema.ConditionRecord]:
-    def threshold(settings: dict[str, Any]) -> Threshold:
-        return Threshold(**{key: settings[key] for key in Threshold.model_fields})
-
-    study: dict[str, Any] = manifest.settings
-    for arm, own in zip(manifest.conditions, study["conditions"], strict=True):
-        stated = threshold(own).or_else(threshold(study))
+def _condition_records(
+    manifest: Manifest, study: StimuliSettings
+) -> Iterator[schema.ConditionRecord]:
+    for arm, condition in zip(manifest.conditions, study.conditions, strict=True):
+        stated = condition.or_else(Threshold(delta=manifest.delta) if manifest.delta else study)
         quantile = None if stated.delta else stated.quantile
         yield schema.ConditionRecord(**arm.model_dump(), delta_quantile=quantile)
 

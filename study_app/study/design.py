@@ -12,7 +12,7 @@ from analysis.plan import Plan
 from osf.errors import UserError
 from osf.games import Game, describe_game
 from stimuli.bundle import Manifest, Phrase, read_manifest
-from stimuli.wording import Wording
+from stimuli.wording import Wording, moves_text
 from study_app.study import Study
 from study_app.study.settings import Session
 from study_app.study.wording import carried_text, default_text
@@ -110,10 +110,12 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
             ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
         )
     session, game, defaults = study.session, describe_game(manifest.env), default_text()
+    if manifest.turn_based:
+        defaults = defaults | moves_text()
     if served and frozen:
         unstated = {"quiz", "questionnaires"} - session.model_fields_set
         session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})
-        game, defaults = served.game, _defaults_of(served)
+        game, defaults = served.game, _defaults_of(served, defaults)
     if not session.is_in_english:
         defaults = defaults | carried_text(session.text)
     design = Design(
@@ -132,11 +134,11 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
     return design
 
 
-def _defaults_of(served: Design) -> dict[str, str]:
+def _defaults_of(served: Design, todays: dict[str, str]) -> dict[str, str]:
     """Where it had the study's own text, the default of that time is not known."""
     own = served.session.text
     ours = {key: text for key, text in served.text.items() if key not in own}
-    return ours | {key: text for key, text in default_text().items() if key in own}
+    return ours | {key: text for key, text in todays.items() if key in own}
 
 
 def placeholder_error(study: Study, design: Design) -> UserError | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from osf.errors import suggest
 from osf.games import Game, known_games
+from stimuli.wording import moves_text
 from study_app.study import Study
 from study_app.study.wording import default_text
 
@@ -33,24 +34,22 @@ def study_wording_lines(study: Study, game: Game, answers: Iterable[str]) -> Ite
     yield "[stimuli.game_info]"
     yield from _game_lines(game, answers)
     yield "\n[session.text]"
-    yield from _assignments(
-        {key: default_text()[key] for key in _keys_in_use(study)} | session.text
-    )
+    yield from _assignments(_text_in_use(study, game) | session.text)
     for heading, tables in (("quiz", session.quiz), ("questionnaires", session.questionnaires)):
         for table in tables:
             yield f"\n[[session.{heading}]]"
             yield from _assignments(table.model_dump(exclude_defaults=True))
 
 
-def translation_gaps(study: Study, answers: Collection[str]) -> Iterator[str]:
+def translation_gaps(study: Study, game: Game, answers: Collection[str]) -> Iterator[str]:
     """Labels that match no answer, and in a translated study, what is still in English."""
     session, own = study.session, study.stimuli.game_info
     for key in sorted(own.labels.keys() - set(answers)):
         problem = f"the agent has no answer '{key}', so this label goes unused."
         place = ["stimuli", "game_info", "labels", key]
         yield str(study.error_at(place, f"{problem} {suggest(key, answers)}"))
-    in_use = _keys_in_use(study)
-    english = [key for key in in_use if key not in session.text and _has_words(key)]
+    in_use = _text_in_use(study, game)
+    english = [key for key in in_use if key not in session.text and _has_words(key, in_use[key])]
     if session.is_in_english and len(english) > len(in_use) / 2:
         return
     english += [f"session.{key}" for key in ("quiz", "questionnaires") if _is_ours(study, key)]
@@ -64,23 +63,23 @@ def translation_gaps(study: Study, answers: Collection[str]) -> Iterator[str]:
         )
 
 
-def _keys_in_use(study: Study) -> list[str]:
-    """Our keys, less those of other explainers and recruiters."""
+def _text_in_use(study: Study, game: Game) -> dict[str, str]:
+    """Our wording, less that of other explainers and recruiters."""
     explainers = {
         k.removesuffix(_EXPLAINER_KEY) for k in default_text() if k.endswith(_EXPLAINER_KEY)
     }
     unused = explainers - {condition.explainer for condition in study.stimuli.conditions}
     kind = study.session.recruiter.kind
-    return [
-        key
-        for key in default_text()
+    return {
+        key: text
+        for key, text in (default_text() | (moves_text() if game.turn_based else {})).items()
         if key.partition(".")[0] not in unused and _FOR_ONE_RECRUITER.get(key, kind) == kind
-    ]
+    }
 
 
-def _has_words(key: str) -> bool:
+def _has_words(key: str, text: str) -> bool:
     """Previews are for the researcher, and a text such as "{letter}{number}" has no language."""
-    without_blanks = re.sub(r"\{\w+\}", "", default_text()[key])
+    without_blanks = re.sub(r"\{\w+\}", "", text)
     return not key.startswith("preview.") and any(map(str.islower, without_blanks))
 
 
@@ -91,19 +90,21 @@ def _is_ours(study: Study, key: str) -> bool:
 
 
 def _game_lines(game: Game, answers: Iterable[str]) -> Iterator[str]:
-    yield f"rules = {_toml(game.rules)}"
+    yield f"rules = {as_toml(game.rules)}"
     for answer in answers:
-        key = answer if re.fullmatch(r"[\w-]+", answer, re.ASCII) else _toml(answer)
-        yield f"labels.{key} = {_toml(game.label(answer).model_dump())}"
+        key = answer if re.fullmatch(r"[\w-]+", answer, re.ASCII) else as_toml(answer)
+        yield f"labels.{key} = {as_toml(game.label(answer).model_dump())}"
 
 
 def _assignments(table: dict[str, Any]) -> Iterator[str]:
-    return (f"{key} = {_toml(value)}" for key, value in table.items())
+    for key, value in table.items():
+        is_bare = re.fullmatch(r"[\w.-]+", key, re.ASCII)
+        yield f"{key if is_bare else as_toml(key)} = {as_toml(value)}"
 
 
-def _toml(value: Any) -> str:
+def as_toml(value: Any) -> str:
     if isinstance(value, dict):
         return f"{{ {', '.join(_assignments(value))} }}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + "".join(f"  {_toml(each)},\n" for each in value) + "]"
+        return "[\n" + "".join(f"  {as_toml(each)},\n" for each in value) + "]"
     return json.dumps(value, ensure_ascii=False)

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from osf.errors import suggest
-from stimuli.wording import BLANK, clip_text, read_text, stimuli_text
+from stimuli.wording import BLANK, clip_text, moves_text, read_text, stimuli_text
 
 _NEEDED_BLANKS = {
     "attention.question": "{option}",
@@ -49,7 +49,7 @@ def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:
     """What is wrong with a replacement, if anything. A plug-in's keys are its own affair."""
     if key.partition(".")[0] in plug_ins:
         return None
-    if key not in default_text():
+    if key not in default_text() | moves_text():
         advice = suggest(key, default_text())
         if advice.startswith("Choose"):
             advice = "`osf-study wording` lists the keys."
@@ -69,6 +69,8 @@ def fault_in(key: str, text: str, plug_ins: Collection[str]) -> str | None:
 
 def _blanks_of(key: str) -> set[str]:
     # A clip's phrase may carry more values than our sentence uses; the bundle has the last word.
-    texts = clip_text().values() if key in clip_text() else [default_text()[key]]
+    texts = [default_text().get(key, ""), moves_text().get(key, "")]
+    if key in clip_text():
+        texts += clip_text().values()
     blanks = {blank for text in texts for blank in BLANK.findall(text)}
     return blanks | {"Action"} if "action" in blanks else blanks

@@ -73,7 +73,7 @@ def test_numbers_are_stored_as_typed(server, new_tab, locale):
     for field, typed in zip(fields, NUMBERS, strict=True):
         field.press_sequentially(typed)
     for unclear, problem in (
-        ("1,500", "1500 or 1,5."),
+        ("1,500", "\u20661500\u2069 or \u20661,5\u2069."),
         ("2,5,1", "a number from"),
         ("1e3", "from"),
     ):

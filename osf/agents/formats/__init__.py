@@ -8,10 +8,11 @@ from osf.protocols import Agent
 
 FORMATS = {
     ".safetensors": "osf.agents.formats.native",
+    ".npy": "osf.agents.formats.q_table",
     ".zip": "osf.agents.formats.stable_baselines",
     ".cleanrl_model": "osf.agents.formats.cleanrl",
 }
-"""By usual suffix. They are imported and asked in this order, so ours needs no torch."""
+"""By usual suffix. They are imported and asked in this order, so the first two need no torch."""
 
 
 class CheckpointFormat(Protocol):

@@ -16,15 +16,27 @@ def recognises(path: Path) -> bool:
 
 
 def read_agent(path: Path, env: str, device: str) -> NetworkAgent:
+    content = path.read_bytes()
+    if content[1:8] == b"\xa6params":  # A MessagePack map, as Flax writes it.
+        raise UserError(
+            f"{path} holds the Flax weights of a JAX network, and only PyTorch's are read. "
+            f"{OWN_CLASS}"
+        )
     with tensors.refusing_damage(path):
-        weights = tensors.read_tensors(path.read_bytes())
+        weights = tensors.read_tensors(content)
         names = list(map(str, weights)) if isinstance(weights, dict) else []
         if not names or not all(re.fullmatch(r"network\.\d+\.(weight|bias)", n) for n in names):
             raise UserError(
-                f"{path} is neither a Stable-Baselines3 zip nor the Q-network of CleanRL's DQN. A "
-                f"policy without a Q-function cannot be explained. If it has one: {OWN_CLASS}"
+                f"{path} is neither a Stable-Baselines3 zip nor the Q-network of CleanRL's DQN. "
+                f"{OWN_CLASS}"
             )
         *hidden, last = tensors.stored_layers(path, weights, "network.")
-        spec = AgentSpec(env, "cleanrl" if weights["network.0.weight"].ndim == 4 else "vector")
-        agent = NetworkAgent(spec, tensors.rebuild_torso(path, hidden), tensors.rebuild_layer(last))
+        torso, sees_pixels = (
+            tensors.rebuild_torso(path, hidden),
+            weights["network.0.weight"].ndim == 4,
+        )
+        if sees_pixels:
+            torso.insert(0, tensors.scale_bytes())
+        spec = AgentSpec(env, "cleanrl" if sees_pixels else "vector")
+        agent = NetworkAgent(spec, torso, tensors.rebuild_layer(last))
     return agent.on(device)

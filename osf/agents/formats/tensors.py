@@ -51,6 +51,10 @@ def stored_layers(path: Path, weights: Tensors, prefix: str) -> list[tuple[Tenso
     return [(tensors[f"{stem}weight"].float(), tensors[f"{stem}bias"].float()) for stem in stems]
 
 
+def scale_bytes() -> nn.Module:
+    return Standardise(torch.tensor(0.0), torch.tensor(255.0))
+
+
 def rebuild_torso(path: Path, layers: list[tuple[Tensor, Tensor]]) -> nn.Sequential:
     convolutions = [layer for layer in layers if layer[0].ndim == 4]
     torso = nn.Sequential()
@@ -58,7 +62,6 @@ def rebuild_torso(path: Path, layers: list[tuple[Tensor, Tensor]]) -> nn.Sequent
         # A file does not record strides, so only the one known layout is safe to assume.
         if [weight.shape[-1] for weight, _ in convolutions] != [8, 4, 3]:
             raise UserError(f"{path} has a custom CNN, not the Nature CNN. {OWN_CLASS}")
-        torso.append(Standardise(torch.tensor(0.0), torch.tensor(255.0)))
         for layer, stride in zip(convolutions, (4, 2, 1), strict=True):
             torso.extend([rebuild_layer(layer, stride), nn.ReLU()])
     torso.append(nn.Flatten())

@@ -1,0 +1,62 @@
+"""The statistics of Stable-Baselines3's VecNormalize, which lie beside a checkpoint."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.agents.formats.inert_pickle import read_inert
+from osf.errors import UserError
+
+NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")
+
+
+@dataclass(frozen=True)
+class Statistics:
+    mean: NDArray[Any] | None
+    """None if observations were left as they are."""
+    scale: NDArray[Any]
+    clip: float
+    reward_scale: float
+
+
+def statistics_file(checkpoint: Path) -> Path | None:
+    """As CheckpointCallback, the zoo, or the documentation's example names it."""
+    folder = checkpoint.parent
+    numbered = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>", checkpoint.stem, count=1)
+    places = [folder / f"{numbered}.pkl"]
+    places += [home / name for home in (folder / checkpoint.stem, folder) for name in NAMES]
+    if checkpoint.stem == "best_model":
+        places += sorted(folder.glob(f"*/{NAMES[0]}"))
+    return next(filter(Path.is_file, places), None) if checkpoint.suffix == ".zip" else None
+
+
+def read_statistics(path: Path) -> Statistics:
+    try:
+        stored = read_inert(path.read_bytes())
+        epsilon, mean, variance = stored["epsilon"], None, np.ones(1)
+        if stored["norm_obs"]:
+            mean, variance = _moments(stored["obs_rms"], stored.get("observation_space"))
+        returns = np.sqrt(stored["ret_rms"]["var"] + epsilon) if stored["norm_reward"] else 1
+        scale = np.sqrt(variance + epsilon)
+        return Statistics(mean, scale, float(stored["clip_obs"]), 1 / float(returns))
+    except Exception as error:  # A damaged pickle can fail in any way.
+        raise UserError(
+            f"{path} is damaged, or holds no VecNormalize ({type(error).__name__}). Copy it again."
+        ) from error
+
+
+def _moments(running: Any, space: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For a Dict observation, flattened as the simulator flattens it."""
+    if isinstance(running.get("mean"), np.ndarray):
+        return running["mean"], running["var"]
+    means, variances = [], []
+    for key, part in space["spaces"].items():
+        size = int(part["n"] if "n" in part else np.prod(part["_shape"]))
+        moments = running.get(key, {"mean": np.zeros(size), "var": np.ones(size)})
+        means.append(moments["mean"].ravel())
+        variances.append(moments["var"].ravel())
+    return np.concatenate(means), np.concatenate(variances)

@@ -1,0 +1,75 @@
+"""Makes a Gymnasium environment from a registered id, `package:Id` or `file.py:make_env`."""
+
+import hashlib
+import inspect
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from osf.errors import UserError
+from osf.plugins import is_plugin, plugin_member, running_plugin
+
+Env = gymnasium.Env[Any, Any]
+_INSTALL = {"box2d": "box2d", "highway_env": "highway"}
+"""Our extra, by the module that an error names."""
+
+
+def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | None) -> Env:
+    # With no screen pygame complains, and under its `dummy` driver some environments draw nothing.
+    if os.environ.get("SDL_VIDEODRIVER", "dummy") == "dummy":
+        os.environ["SDL_VIDEODRIVER"] = "offscreen"
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if "render_mode" in options:
+        raise UserError("Leave render_mode out of the environment's options: osf-study sets it.")
+    if ":" in env and (home := str(_home(env, folder))) not in sys.path:
+        sys.path.append(home)
+    if is_plugin(env):
+        make = plugin_member(env, Path(folder))
+        with running_plugin(env):
+            made = make(render_mode=render_mode, **options)
+        if not isinstance(made, gymnasium.Env):
+            raise UserError(f"{env} must return a gymnasium.Env, not {type(made).__name__}.")
+        return made
+    drawing: dict[str, Any] = {"render_mode": render_mode} if render_mode else {}
+    try:
+        return gymnasium.make(env, disable_env_checker=True, **options, **drawing)
+    except Exception as error:  # Someone else's environment can fail in any way.
+        for module, extra in _INSTALL.items():
+            is_absent = isinstance(error, ImportError | gymnasium.error.DependencyNotInstalled)
+            if is_absent and module in str(error).lower():
+                advice = f"In osf-study's folder, run: pip install '.[{extra}]'"
+                raise UserError(f"{env} needs a package that is not installed. {advice}") from error
+        cause = str(error).partition(" was raised from")[0]
+        raise UserError(f"Gymnasium cannot make {env}: {type(error).__name__}: {cause}") from error
+
+
+def source_hash(env: str, options: dict[str, Any], folder: str) -> str:
+    """Of the code of the environment and its wrappers, apart from Gymnasium's own."""
+    layers = [make_env(env, options, folder, "rgb_array")]
+    while isinstance(layers[-1], gymnasium.Wrapper):
+        layers.append(layers[-1].env)
+    names = {kind.__module__.partition(".")[0] for layer in layers for kind in type(layer).__mro__}
+    modules = [sys.modules.get(name) for name in names - {"gymnasium", *sys.stdlib_module_names}]
+    if is_plugin(env):
+        own = sys.modules[plugin_member(env, Path(folder)).__module__]
+        imported = filter(None, map(inspect.getmodule, vars(own).values()))
+        home = _home(env, folder)
+        modules += [own, *(each for each in imported if _file_of(each).parent == home)]
+    files = set(filter(Path.is_file, map(_file_of, modules)))
+    for package in [file.parent for file in files if file.name == "__init__.py"]:
+        files.update(package.rglob("*.py"))
+    return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, files)))).hexdigest()[:16]
+
+
+def _home(env: str, folder: str) -> Path:
+    """The folder whose modules the environment's code may import."""
+    file = Path(env.rpartition(":")[0]).expanduser()
+    return (Path(folder, file).parent if is_plugin(env) else Path(folder)).resolve()
+
+
+def _file_of(module: object) -> Path:
+    return Path(getattr(module, "__file__", None) or "")

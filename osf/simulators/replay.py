@@ -1,0 +1,59 @@
+"""Puts a Gymnasium environment into a past state, by resetting it and doing the same again."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from osf.simulators.making import Env
+
+
+@dataclass(frozen=True)
+class Reset:
+    seed: int
+
+
+@dataclass(frozen=True)
+class Reseed:
+    """Chance events get a new future."""
+
+    seed: int
+
+
+@dataclass(frozen=True)
+class SetState:
+    state: tuple[float, ...]
+
+
+Event = int | Reset | Reseed | SetState
+"""A number is a step with that action."""
+
+
+class Replayer:
+    """An environment with all that has happened to it since its reset."""
+
+    def __init__(self, env: Env) -> None:
+        self.env = env
+        self.history: list[Event] = []
+
+    def apply(self, event: Event) -> Any:
+        """Returns what the environment's `reset` or `step` does."""
+        inner: Any = self.env.unwrapped
+        if isinstance(event, Reset):
+            self.history = [event]
+            return self.env.reset(seed=event.seed)
+        self.history.append(event)
+        if isinstance(event, Reseed):
+            # In place, since parts of the environment may hold the generator too.
+            fresh = np.random.default_rng([event.seed, 0])
+            inner.np_random.bit_generator.state = fresh.bit_generator.state
+        elif isinstance(event, SetState):
+            inner.state = np.array(event.state, dtype=np.float64)
+        else:
+            return self.env.step(event)
+        return None
+
+    def events_until(self, history: list[Event]) -> list[Event]:
+        """What is left to apply: only the end of `history`, if this one is on the way to it."""
+        done = len(self.history)
+        return history[done:] if history[:done] == self.history else list(history)

@@ -1,0 +1,195 @@
+"""Takes the timing that a study's file leaves out from a few of the agent's own episodes."""
+
+import math
+from functools import partial
+from statistics import median
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from osf.episode import Episode, record_episode
+from osf.explanation import hold_in_rollout
+from osf.lockstep import lockstep
+from osf.protocols import Agent
+from osf.search import Hold, StoppingRule, find_holds
+from stimuli.record.pace import LONG_HOLD_SECONDS, SMOOTH_STEPS_A_SECOND, Pace
+from stimuli.record.thresholds import ROUNDING
+from stimuli.settings import DEFAULT_QUANTILE, StimuliSettings
+
+HOLDS_AN_EPISODE = 12
+FEWEST_STEPS_A_SECOND = 2
+FATAL_HOLD_SECONDS = 1.5
+"""Play is slowed until a hold that ends the game takes about this long."""
+DELTA_QUANTILES = (0.9, 0.75, 0.6, 0.5)
+"""Of the gaps that brief holds open. Below the median, they are mostly the network's noise."""
+UNDER_THE_QUANTILE = 0.85
+"""In a grid world many holds open the very same gap, and δ must not fall right on it."""
+NOTICEABLE_SECONDS = 0.4
+EPISODE_STEPS = 500
+FIRST_STATES = 300
+POOL_GAME_SECONDS = 240
+"""The most play to record for one purpose, so that a shortage shows soon."""
+Section = TypeVar("Section", bound=BaseModel)
+
+
+class _Budget(NamedTuple):
+    pilot_episodes: int
+    most_episodes: int
+    return_episodes: int
+    lead_in: float
+    follow: float
+
+
+CHEAP_STEPS = _Budget(4, 32, 30, lead_in=2, follow=4)
+COSTLY_STEPS = _Budget(2, 4, 10, lead_in=1.5, follow=3)
+"""A game that decides only once or twice a second simulates much in each step."""
+
+
+class _TriedHold(NamedTuple):
+    episode: Episode
+    step: int
+    hold: Hold
+
+
+def fit_settings(
+    settings: StimuliSettings, agent: Agent, game_rate: float, stochastic: bool
+) -> StimuliSettings:
+    """`game_rate` is the game's steps a second at speed 1."""
+    steps = _with_unstated(settings, episode_steps=EPISODE_STEPS).episode_steps
+    budget = COSTLY_STEPS if game_rate <= FEWEST_STEPS_A_SECOND else CHEAP_STEPS
+    seeds = np.random.SeedSequence([settings.seed, 2**31]).generate_state(budget.pilot_episodes)
+    episodes = [record_episode(agent, seed, steps) for seed in seeds.tolist()]
+    length = median(map(len, episodes))
+    rule = StoppingRule(math.inf, max(8, min(round(2 * game_rate), 200)))
+    pilot = [tried for episode in episodes for tried in _try_holds(agent, episode, rule)]
+
+    clips = _with_unstated(settings.clips, speed=_speed(pilot, rule.cap, game_rate))
+    rate = game_rate * clips.speed
+
+    def seconds(usual: float, most_steps: float) -> float:
+        return round(max(1, int(min(usual * rate, most_steps))) / rate, 2)
+
+    clips = _with_unstated(
+        clips,
+        lead_in=seconds(budget.lead_in, length / 4),
+        follow=seconds(budget.follow, max(4, length / 2)),
+    )
+    pace = Pace(clips, rate, 1)
+    settings = _with_unstated(settings, reward_aware=_gaps_disagree(pilot, pace))
+    if settings.reward_aware:
+        pilot = [tried._replace(hold=tried.hold.by_reward_aware_gap()) for tried in pilot]
+    delta = settings.delta or _quantile_of_gaps(pilot, pace, settings.quantile)
+    # Compared agents differ in the scale of their values, so each keeps a quantile of its own.
+    if not (settings.delta or settings.delta_quantile or settings.choices) and delta < math.inf:
+        delta = _most_telling_delta(pilot, pace)
+        settings = settings.model_copy(update={"delta": delta})
+    limits = [steps for tried in pilot if (steps := _limit(tried.hold.gaps, delta)) is not None]
+    # Around the usual limit, some holds are too long and some are not.
+    shorter, longer = np.quantile(limits or [0], [0.3, 0.6], method="lower") + 2
+    most = int(np.clip(POOL_GAME_SECONDS * game_rate / length, 4, budget.most_episodes))
+    chance_matters = stochastic and _chance_matters(
+        agent, pilot, StoppingRule(delta, rule.cap, reward_aware=settings.reward_aware), pace
+    )
+    return _with_unstated(
+        settings,
+        episodes=int(np.clip(FIRST_STATES / length, 2, max(2, most // 2))),
+        max_episodes=most,
+        return_episodes=budget.return_episodes,
+        episode_steps=max(EPISODE_STEPS, pace.lead_in + 2 * pace.follow),
+        rollouts=settings.rollouts if chance_matters else 1,
+    ).model_copy(
+        update={
+            "clips": clips,
+            "teaching": _with_unstated(settings.teaching, spacing=seconds(4, length / 6)),
+            # In smooth control an action takes some steps to show, and no switch is clear-cut.
+            "prediction": _with_unstated(
+                settings.prediction,
+                margin_quantile=0.3,
+                lookback=0.3 if rate >= SMOOTH_STEPS_A_SECOND else 0.0,
+            ),
+            "tolerance": _with_unstated(
+                settings.tolerance,
+                lengths=[_round_seconds(n, rate) for n in (shorter, max(longer, 1.4 * shorter))],
+            ),
+        }
+    )
+
+
+def _with_unstated(section: Section, **fitted: Any) -> Section:
+    unstated = {key: value for key, value in fitted.items() if key not in section.model_fields_set}
+    return section.model_copy(update=unstated)
+
+
+def _try_holds(agent: Agent, episode: Episode, rule: StoppingRule) -> list[_TriedHold]:
+    steps = np.unique(np.linspace(0, len(episode) - 1, HOLDS_AN_EPISODE, dtype=int)).tolist()
+    holds = find_holds(agent, episode, steps, rule)
+    return [_TriedHold(episode, step, hold) for step, hold in zip(steps, holds, strict=True)]
+
+
+def _speed(pilot: list[_TriedHold], cap: int, game_rate: float) -> float:
+    def lasted(tried: _TriedHold) -> int:
+        own_play_goes_on = tried.step + tried.hold.steps + 1 < len(tried.episode)
+        return tried.hold.steps if own_play_goes_on else cap
+
+    slowed = median(map(lasted, pilot)) / FATAL_HOLD_SECONDS / game_rate
+    slowest = min(2, max(0.1, FEWEST_STEPS_A_SECOND / game_rate))
+    return round(max(min(slowed, 0.5), slowest), 2)
+
+
+def _quantile_of_gaps(pilot: list[_TriedHold], pace: Pace, quantile: float) -> float:
+    """As `thresholds` takes it from many more holds. Infinite if none opens a gap."""
+    peaks = [max(each.hold.gaps[: pace.steps(LONG_HOLD_SECONDS)], default=0) for each in pilot]
+    rounding = ROUNDING * max(np.abs(each.episode.q).max() for each in pilot)
+    opened = [peak for peak in peaks if peak > rounding]
+    return float(np.quantile(opened, quantile)) if opened else math.inf
+
+
+def _gaps_disagree(pilot: list[_TriedHold], pace: Pace) -> bool:
+    """Whether rewards on the way are so large that the paper's gap mostly misplaces the limit."""
+    delta = _quantile_of_gaps(pilot, pace, DEFAULT_QUANTILE) * UNDER_THE_QUANTILE
+    limits = [
+        (_limit(hold.gaps, delta), _limit(hold.reward_aware_gaps, delta)) for _, _, hold in pilot
+    ]
+    agreeing = [paper == aware for paper, aware in limits if (paper, aware) != (None, None)]
+    return sum(agreeing) < len(agreeing) / 3
+
+
+def _most_telling_delta(pilot: list[_TriedHold], pace: Pace) -> float:
+    """The one that gives the most limits, long and quick, on which both gaps agree."""
+
+    def worth(delta: float) -> float:
+        limits = [
+            steps
+            for _, _, hold in pilot
+            if (steps := _limit(hold.gaps, delta)) is not None
+            and steps == _limit(hold.reward_aware_gaps, delta)
+        ]
+        long = sum(map(pace.is_long, limits))
+        quick = sum(pace.is_switch(steps) or pace.is_short(steps) for steps in limits)
+        return math.sqrt(long) + math.sqrt(quick)
+
+    tried = [
+        UNDER_THE_QUANTILE * _quantile_of_gaps(pilot, pace, quantile)
+        for quantile in DELTA_QUANTILES
+    ]
+    return max((float(f"{delta:.2g}") for delta in tried), key=worth)
+
+
+def _limit(gaps: list[float], delta: float) -> int | None:
+    return next((steps for steps, gap in enumerate(gaps) if gap >= delta), None)
+
+
+def _chance_matters(agent: Agent, pilot: list[_TriedHold], rule: StoppingRule, pace: Pace) -> bool:
+    """Whether other chance events often move a limit. If not, more panels would only be smaller."""
+    bounded = [tried for tried in pilot if _limit(tried.hold.gaps, rule.delta) is not None]
+    jobs = [partial(hold_in_rollout, agent.spec, t.episode, t.step, rule, 1) for t in bounded]
+    moved = []
+    for tried, other in zip(bounded, lockstep(agent, jobs), strict=True):
+        shift = abs(other.steps - (_limit(tried.hold.gaps, rule.delta) or 0))
+        moved.append(shift >= pace.steps(NOTICEABLE_SECONDS))
+    return sum(moved) >= len(moved) / 3
+
+
+def _round_seconds(steps: float, rate: float) -> float:
+    return round(max(round(steps) / rate, 0.1), 1)
