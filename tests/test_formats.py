@@ -86,6 +86,6 @@ def test_a_newer_bundle_is_refused_and_not_generated_over(study):
 
 def test_a_newer_agent_is_refused(study):
     path = study / "newer.safetensors"
-    save_file(load_file(STORED / "agent.safetensors"), path, {"osf-study": '{"format": 2}'})
-    with pytest.raises(osf.UserError, match=r"agent format 2.*Upgrade"):
+    save_file(load_file(STORED / "agent.safetensors"), path, {"osf-study": '{"format": 99}'})
+    with pytest.raises(osf.UserError, match=r"agent format 99.*Upgrade"):
         osf.load_agent(path)

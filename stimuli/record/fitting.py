@@ -76,6 +76,7 @@ def fit_settings(
         follow=seconds(budget.follow, max(4, length / 2)),
     )
     pace = Pace(clips, rate, 1)
+    pilot = [tried for tried in pilot if tried.step >= pace.lead_in] or pilot
     settings = _with_unstated(settings, reward_aware=_gaps_disagree(pilot, pace))
     if settings.reward_aware:
         pilot = [tried._replace(hold=tried.hold.by_reward_aware_gap()) for tried in pilot]

@@ -59,8 +59,14 @@ class Selection:
 
     def any_state(self, request: Request) -> Demand:
         """The last resort: any whose caption is true."""
+
+        def candidates(tier: list[Recording]) -> list[State]:
+            states = truthful(sampled_states(tier), request.deltas)
+            # "For at least 0 moves" is true, and says nothing.
+            return sorted(states, key=lambda s: {0, None} <= set(s.limits(request.deltas.study)))
+
         return Demand(
-            lambda tier: truthful(sampled_states(tier), request.deltas),
+            candidates,
             partial(self.shortage, request, "states with a true caption"),
             concession="a random state",
         )

@@ -93,7 +93,8 @@ class Tolerance(Task):
             decided = gaps < 0.75 * min(deltas) if answer == "same" else gaps[:, -2:] >= max(deltas)
             return bool(decided.all()) and (state.departs(steps) or not must_depart)
 
-        return visible_first(filter(is_decided, sampled_states(recordings)), self.setup)
+        states = filter(is_decided, sampled_states(recordings))
+        return visible_first(states, self.setup) if must_depart else states
 
     def _shortage(self, seconds: float, answer: str) -> SettingError:
         [length] = self.setup.pace.duration(seconds).values()

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -114,14 +115,19 @@ class OwnExtractor(FlattenExtractor):
 
 
 def test_refusals_name_the_cause(cartpole_zip, tmp_path):
-    PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "ppo.zip")
+    PPO("MlpPolicy", "Pendulum-v1").save(tmp_path / "ppo.zip")
+    (tmp_path / "jax.cleanrl_model").write_bytes(b"\x81\xa6params\x80")
+    ram = gymnasium.make("ALE/Pong-v5", obs_type="ram")
+    DQN("MlpPolicy", ram, buffer_size=1).save(tmp_path / "ram.zip")
     custom = {"features_extractor_class": OwnExtractor}
     DQN("MlpPolicy", "CartPole-v1", buffer_size=1, policy_kwargs=custom).save(tmp_path / "own.zip")
     content = cartpole_zip.read_bytes()
     for name in ("cut.zip", "cut.safetensors"):
         (tmp_path / name).write_bytes(content[: len(content) // 2])
     for reference, env, cause in [
-        (tmp_path / "ppo.zip", "CartPole", "no Q-function"),
+        (tmp_path / "ppo.zip", "CartPole", "discrete actions"),
+        (tmp_path / "jax.cleanrl_model", "CartPole", "JAX"),
+        (tmp_path / "ram.zip", "Pong", "bare RAM.*file.py:make_env"),
         (tmp_path / "own.zip", "CartPole", "custom network"),
         (tmp_path / "cut.zip", "CartPole", "truncated"),
         (tmp_path / "cut.safetensors", "CartPole", "truncated"),
@@ -167,6 +173,8 @@ def stand_in_hub(cartpole_zip):
                 body = content
             self.send_response(200 if body else 404)
             self.send_header("X-Repo-Commit", commit)
+            if path.startswith("/lab/cartpole/") and not body:
+                self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("ETag", '"weights"')
             self.send_header("Content-Length", str(len(body or b"")))
             self.end_headers()

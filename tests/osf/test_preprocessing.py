@@ -10,7 +10,7 @@ from stable_baselines3.common import atari_wrappers
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecTransposeImage
 
 from osf import AgentSpec
-from osf.simulators.factory import make_simulator
+from osf.simulators.factory import is_stochastic, make_simulator
 
 gymnasium.register_envs(ale_py)
 SEED, STEPS = 7, 500
@@ -64,3 +64,18 @@ def test_observations_equal_the_wrappers_over_lost_lives(game, preprocessing):
         assert np.sign(step.reward) == np.sign(reward)
         ends += done
     assert ends or game == "Pong"
+
+
+def test_a_v5_agent_gets_sixteen_frames_a_step_and_sticky_actions():
+    def make():
+        game = gymnasium.make("ALE/SpaceInvaders-v5", repeat_action_probability=0)
+        return atari_wrappers.AtariWrapper(game)
+
+    theirs = VecTransposeImage(VecFrameStack(DummyVecEnv([make]), 4))
+    # Stickiness draws from another generator than the emulator's, so compare without it.
+    ours = make_simulator(AgentSpec("SpaceInvaders", "sb3-v5", sticky=1e-12))
+    theirs.seed(SEED)
+    assert np.array_equal(theirs.reset()[0], ours.reset(SEED))
+    for action in np.random.default_rng(0).integers(6, size=60):
+        assert np.array_equal(theirs.step(np.array([action]))[0][0], ours.step(action).observation)
+    assert is_stochastic(AgentSpec("SpaceInvaders", "sb3-v5"))

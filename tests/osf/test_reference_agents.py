@@ -1,6 +1,7 @@
 """Agents of RL Baselines3 Zoo, and the OSF states that the paper's Mountain Car figures mark."""
 
 import json
+import shutil
 from statistics import fmean
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import osf
 from osf.play import play
 from tests.commands import run
+
+NORMALISED = "ppo-MountainCar-v0/MountainCar-v0.zip"
 
 
 @pytest.mark.parametrize(
@@ -33,6 +36,10 @@ def test_the_papers_osf_states(reference_data, state, delta, flags, action, step
     [
         ("dqn-MountainCar-v0.zip", "MountainCar-v0", 30, pytest.approx(-101, abs=5)),
         ("qrdqn-CartPole-v1.zip", "CartPole-v1", 3, 500),
+        ("ppo-CartPole-v1.zip", "CartPole-v1", 3, 500),
+        (NORMALISED, "MountainCar-v0", 20, pytest.approx(-102.9, abs=0.1)),
+        ("dqn-LunarLander-v2.zip", "LunarLander-v3", 20, pytest.approx(179.6, abs=0.1)),
+        ("ppo-LunarLander-v2.zip", "LunarLander-v3", 20, pytest.approx(245.8, abs=0.1)),
     ],
 )
 def test_old_zips_earn_their_published_returns(reference_data, file, env, games, expected):
@@ -40,6 +47,28 @@ def test_old_zips_earn_their_published_returns(reference_data, file, env, games,
     assert fmean(game.score for game in play(agent, range(games))) == expected
 
 
-def test_an_old_ppo_zip_is_refused(reference_data):
-    with pytest.raises(osf.UserError, match="no Q-function"):
-        osf.load_agent(reference_data / "agents/ppo-CartPole-v1.zip", "CartPole-v1")
+@pytest.mark.parametrize(
+    ("state", "delta", "action", "steps", "osf_state"),
+    [
+        ([-0.52, 0.013], 0.1, 2, 32, (-0.1628, -0.0029)),
+        ([-0.7, -0.01], 0.2, 0, 36, (-0.6596, 0.0104)),
+    ],
+)
+def test_holds_under_the_actor_critic_gap(reference_data, state, delta, action, steps, osf_state):
+    agent = osf.load_agent(reference_data / "agents" / NORMALISED, "MountainCar-v0")
+    hold = osf.explain(agent, delta, state=state).hold
+    assert (hold.action, hold.steps, hold.stopped_by) == (action, steps, "gap")
+    assert hold.osf_observation == pytest.approx(osf_state, abs=0.0001)
+
+
+def test_an_agent_without_its_statistics_is_refused(reference_data, tmp_path):
+    with pytest.raises(osf.UserError, match=r"trained with VecNormalize.*vecnormalize\.pkl"):
+        osf.load_agent(shutil.copy(reference_data / "agents" / NORMALISED, tmp_path), "MountainCar")
+
+
+def test_sweep_warns_of_a_return_far_below_the_checkpoints_records(reference_data):
+    agent = ["--agent", reference_data / "agents/ppo-LunarLander-v2.zip", "--env", "LunarLander-v3"]
+    flags = ["--deltas", "0,2", "--episodes", 5, "--jobs", 1]
+    assert "Warning" not in run("sweep", *agent, *flags).stderr
+    cut_short = run("sweep", *agent, *flags, "--env-option", "max_episode_steps=20").stderr
+    assert "by its own records" in cut_short

@@ -104,3 +104,10 @@ def test_an_episode_keeps_no_part_of_the_agents_own_arrays(car):
             return self.buffer
 
     assert np.array_equal(osf.record_episode(OneBuffer()).q, osf.record_episode(car).q)
+
+
+def test_the_end_of_a_recording_is_not_called_a_cap(car):
+    episode = osf.record_episode(car, max_steps=10)
+    for cap, reason in ((4, "recording_end"), (3, "cap")):
+        [hold] = osf.find_holds(car, episode, [7], StoppingRule(1000, cap))
+        assert (hold.steps, hold.stopped_by) == (3, reason)

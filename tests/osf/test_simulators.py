@@ -29,6 +29,8 @@ def trace(world, actions):
         AgentSpec("Seaquest", "cleanrl", sticky=0.25),
         AgentSpec("MountainCar-v0", sticky=0.25),
         AgentSpec("FrozenLake-v1"),
+        AgentSpec("LunarLander-v3", actions=("0",)),
+        AgentSpec("minigrid:MiniGrid-Empty-5x5-v0"),
     ],
     ids=lambda spec: f"{spec.env}-{spec.preprocessing}-{spec.sticky}",
 )
@@ -97,10 +99,42 @@ class WindyPole(CartPoleEnv):
 def test_an_environment_with_hidden_state_is_refused(monkeypatch):
     spec = gymnasium.envs.registration.EnvSpec("WindyPole-v0", WindyPole)
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    with pytest.raises(UserError, match="does not replay exactly"):
+    with pytest.raises(UserError, match=r"does not replay exactly.*global generator"):
         make_simulator(AgentSpec(spec.id))
 
 
 def test_continuous_actions_are_refused():
     with pytest.raises(UserError, match="needs discrete actions"):
         make_simulator(AgentSpec("Pendulum-v1"))
+
+
+@pytest.mark.parametrize("env", ["LunarLander-v3", "CartPole-v1", "FrozenLake8x8-v1"])
+@pytest.mark.parametrize("seed", range(3))
+def test_any_mix_of_steps_restores_and_new_chances_gives_the_state_that_was_left(env, seed):
+    world, chance, saved = make_simulator(AgentSpec(env)), np.random.default_rng(seed), []
+    world.reset(seed)
+    for _ in range(25):
+        snapshot = pickle.dumps(world.snapshot())
+        saved.append((snapshot, [world.step(1).observation.tobytes() for _ in range(2)]))
+        snapshot, future = saved[chance.integers(len(saved))]
+        world.restore(pickle.loads(snapshot))
+        assert [world.step(1).observation.tobytes() for _ in range(2)] == future
+        if chance.random() < 0.3:
+            world.restore(world.snapshot(), int(chance.integers(3)))
+
+
+def test_highway_is_drawn_between_its_decisions_whatever_the_video_driver(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    options = {"config": {"vehicles_count": 2, "duration": 4}}
+    world = make_simulator(AgentSpec("highway_env:highway-fast-v0", env_options=options))
+    pictures = [picture for _ in range(2) for picture in world.film(1)[1]]
+    assert len({picture.tobytes() for picture in pictures}) == 2 * world.pictures_per_step == 10
+
+
+def test_a_missing_package_names_the_extra(monkeypatch):
+    def missing(*_, **__):
+        raise gymnasium.error.DependencyNotInstalled("Box2D is not installed: pip install swig")
+
+    monkeypatch.setattr(gymnasium, "make", missing)
+    with pytest.raises(UserError, match=r"pip install '\.\[box2d\]'"):
+        make_simulator(AgentSpec("LunarLander-v3"))

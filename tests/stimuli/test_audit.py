@@ -1,4 +1,4 @@
-"""The audit refuses a bundle that picking or drawing got wrong."""
+"""Under `strict`, the audit refuses a bundle that picking or drawing got wrong."""
 
 import pytest
 
@@ -9,14 +9,16 @@ from tests.stimuli.studies import arm, edit, generated, write_tiny
 
 
 def assert_refused(study, message):
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(UserError, match=f"(?s){message}"):
         generated(study)
     assert not (study / "bundle").exists()
 
 
 @pytest.fixture
 def study(tmp_path):
-    return write_tiny(tmp_path, arm("none", extra='selection = "random"'))
+    return write_tiny(
+        tmp_path, arm("none", extra='selection = "random"'), 'game = "Pong"\nstrict = true'
+    )
 
 
 def test_a_trial_whose_state_another_clip_shows_is_refused(study, monkeypatch):
@@ -37,4 +39,4 @@ def test_arms_whose_clips_differ_in_length_are_refused(study, monkeypatch):
 
 def test_too_few_trials_for_every_answer_are_refused(study):
     edit(study, "items = 6", 'items = 2, answers = ["up", "stay", "down"]')
-    assert_refused(study, "2 trials cannot be balanced over 3 answers")
+    assert_refused(study, "2 prediction trials are not balanced over the 3 answers")

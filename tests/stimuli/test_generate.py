@@ -164,7 +164,11 @@ def test_a_bundle_that_participants_saw_is_kept(small_copy):
         ('explainer = "osf"', 'explainer = "saliency"', r"reads ram"),
         ("sets = 1", 'sets = 1\nveto = ["set1-teach-1-1"]', r"line 5.*no item"),
         ("items = 6", 'items = 6, answers = ["up", "dwn"]', r"line 9.*'down'"),
-        ("teaching = { items = 2 }", "max_episodes = 1\nteaching.items = 200", r"too few.*Ask for"),
+        (
+            "teaching = { items = 2 }",
+            "strict = true\nmax_episodes = 1\nteaching.items = 200",
+            r"too few.*Ask for",
+        ),
     ],
 )
 def test_a_mistake_names_its_place_and_leaves_the_bundle(small_copy, old, new, message):
@@ -173,3 +177,13 @@ def test_a_mistake_names_its_place_and_leaves_the_bundle(small_copy, old, new, m
     with pytest.raises(UserError, match=message):
         run("generate", small_copy, "--jobs", 1)
     assert files_of(small_copy / "bundle") == before
+
+
+def test_a_shortage_is_a_note_and_every_arm_gets_as_many_clips(small_copy):
+    edit(small_copy, "teaching = { items = 2 }", "max_episodes = 1\nteaching.items = 3")
+    edit(small_copy, "items = 2, lengths = [0.8]", "items = 2, lengths = [20]")
+    manifest = generated(small_copy)
+    assert "Relaxed among 2 tolerance trials: left out (2)" in " ".join(manifest.notes)
+    assert list(manifest.sets[0].tasks) == ["teaching", "prediction", "choice"]
+    assert [len(items) for items in manifest.sets[0].tasks["teaching"].lessons.values()] == [3, 3]
+    assert "left out (2)" in (small_copy / "bundle/index.html").read_text(encoding="utf-8")

@@ -11,7 +11,7 @@ from stimuli.record.pace import Pace
 from stimuli.record.recorder import Pool, Purpose, Recording
 from stimuli.record.thresholds import Deltas
 from stimuli.select.highlights import DiverseHighlights, Highlights
-from stimuli.select.picking import Demand, Picker, Slot, fill_slots
+from stimuli.select.picking import OVERLAP, Demand, Picker, Slot, fill_slots
 from stimuli.select.selection import Request
 from stimuli.select.states import State
 from stimuli.settings import ClipTiming, SettingError
@@ -47,9 +47,9 @@ class Loops:
         selection = None if purpose == Purpose.TEST else "random"
         return [Slot(Pool(0, purpose, None), demand, selection) for _ in range(count)]
 
-    def fill(self, slots):
+    def fill(self, slots, may_concede=False):
         picker = Picker(slots, self, PACE, spacing=4)
-        fill_slots([picker], self)
+        fill_slots([picker], self, may_concede)
         return picker
 
 
@@ -69,6 +69,26 @@ def test_more_items_than_the_episodes_hold_are_refused():
     loops = Loops(0)
     with pytest.raises(SettingError, match="too few"):
         loops.fill(loops.slots(Purpose.TEST, 100))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_shortage_is_met_with_the_mildest_concession_and_never_with_a_repeat(seed):
+    loops = Loops(seed)
+    slots = loops.slots(Purpose.TEST, 160)
+    loops.fill(slots, may_concede=True)
+    filled = [slot for slot in slots if slot.is_filled]
+    assert len({slot.state.fingerprint for slot in filled}) == len(filled) == 150
+    assert filled[0].concessions == [] and OVERLAP in filled[-1].concessions
+    sound = [slot.state.step for slot in filled if not slot.concessions]
+    assert np.diff(sorted(sound)).min() > PACE.lead_in
+
+
+def test_a_hopeless_order_is_found_out_before_all_episodes_are_played():
+    loops = Loops(0, most_episodes=30)
+    slots = loops.slots(Purpose.TEST, 100, offered=1)
+    with pytest.raises(SettingError, match="too few"):
+        loops.fill(slots)
+    assert len(loops.tiers[slots[0].pool]) <= 2
 
 
 def test_episodes_are_played_only_while_a_slot_is_short():
