@@ -178,8 +178,6 @@ class Manifest(_Record):
     """The agent's answers that trials offer, such as `up`."""
     stochastic: bool
     turn_based: bool = False
-    delta: float | None = None
-    """The study's, if it is one number for all agents: as stated, or as fitted."""
     sets: list[StimulusSet]
     baselines: dict[str, dict[str, float]]
     """By task: what each guessing strategy would score."""
@@ -188,6 +186,9 @@ class Manifest(_Record):
     """What was relaxed or looks wrong, with what to change."""
     settings: dict[str, JsonValue]
     """`StimuliSettings.without_wording()` at generation."""
+    fitted: dict[str, JsonValue] = {}
+    stated: dict[str, JsonValue] = {}
+    """If defaults were fitted to the game: the settings as used, and those that the file gave."""
     inputs: str
     """A hash of all that generation read: settings, weights, plug-ins and versions."""
     versions: dict[str, str]

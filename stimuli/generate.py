@@ -58,7 +58,7 @@ def generate(
 
     previous = _previous_manifest(bundle)
     if previous and previous.digest() == seen().get("main"):
-        if changed := settings.changed_since(previous.settings):
+        if changed := settings.changed_since(previous.settings, previous.stated):
             raise _in_use(f"Undo the change to stimuli.{changed[0]}")
         return previous, "mended" if _mend(bundle, previous, cache, build) else "frozen"
     if previous and previous.inputs == read_inputs(settings, folder).key:

@@ -245,7 +245,11 @@ class StimuliSettings(Threshold):
         """What the file states. A game's `fit_defaults` gives the rest other values."""
         return self.model_dump(mode="json", exclude_unset=True, exclude={"game_info"})
 
-    def changed_since(self, stored: dict[str, JsonValue]) -> list[str]:
+    def changed_since(
+        self, stored: dict[str, JsonValue], stated: dict[str, JsonValue]
+    ) -> list[str]:
         """The keys that differ from a bundle's. One that it predates counts as its default."""
         now, then = self.without_wording(), StimuliSettings.model_validate(stored).without_wording()
-        return [key for key in now if now[key] != then[key]]
+        # Where defaults are fitted, even stating a key's default changes it.
+        stated_now = self.stated() if stated else {}
+        return [k for k in now if now[k] != then[k] or stated_now.get(k, {}) != stated.get(k, {})]

@@ -46,7 +46,7 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
             pilots=sum(size for cohort, size in sizes.items() if cohort.phase == "pilot"),
             settings=json.dumps(
                 {
-                    "stimuli": design.manifest.settings,
+                    "stimuli": design.manifest.fitted or design.manifest.settings,
                     # Completion codes and credit tokens earn payment, and this file gets published.
                     "session": design.session.model_dump(exclude={"recruiter"}, exclude_none=True),
                     "analysis": design.plan.model_dump(),

@@ -9,8 +9,9 @@ INTRODUCTION = """# study.toml
 
 Every key of a study's file. `osf-study init` writes a commented one, and `osf-study check` finds
 mistakes. The file is UTF-8, and paths in it start at its folder. A key without a default is
-required. Outside Atari and Mountain Car, [some defaults are fitted](own-environment.md#fitted-defaults)
-to the agent. The tables are generated from the program's own models.
+required. Outside Atari and Mountain Car, some defaults are
+[fitted](own-environment.md#fitted-defaults) to the agent. The tables are generated
+from the program's own models.
 """
 BOUNDS = {
     "minimum": "at least {}",

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import osf
+from osf.simulators.making import source_hash
 from stimuli.bundle import read_manifest
 from study_app.study import load_study
 from tests.commands import run
@@ -53,7 +54,7 @@ def test_a_turn_based_world_counts_in_moves_on_every_page(study):
             *(clip["caption"] for clip in page.get("clips", ())),
         )
     )
-    assert re.search(r"kept stepping \w+ for \d moves", read) and "for the next" in read
+    assert re.search(r"stepping \w+ for \d (to \d )?moves", read) and "for the next" in read
     assert not re.search(r"second(s|\.)\B|seconds|1 moves|\{", read.replace("on the second", ""))
     assert not any("hold" in page for page in pages)
     assert "{moves}" in run("wording", study).stdout
@@ -93,6 +94,27 @@ def test_an_edit_of_the_environment_is_generated_again_and_stated_values_stay(st
     assert not before.clip_ids() & after.clip_ids()
     assert after.conditions[1].delta == 0.2
     assert after.sets[0].tasks["teaching"].lessons["osf"][0].clip.markers[0].start == 2.5
+
+
+def test_an_edit_of_a_helpers_helper_makes_it_another_environment(study):
+    (study.parent / "levels.py").write_text("from sizes import SIZE")
+    with (study.parent / "corridor.py").open("a") as source:
+        source.write("from levels import SIZE")
+    hashes = set()
+    for size in (1, 2):
+        (study.parent / "sizes.py").write_text(f"SIZE = {size}")
+        hashes.add(source_hash("corridor.py:make_env", {}, str(study.parent)))
+    assert len(hashes) == 2
+
+
+def test_the_preregistration_has_the_fitted_settings_and_stating_a_default_is_a_change(study):
+    text = (study / "study.toml").read_text(encoding="utf-8")
+    (study / "study.toml").write_text(re.sub(r"\[\[[a-z ]+\]\]", "it", text), encoding="utf-8")
+    run("freeze", study)
+    assert '"margin_quantile": 0.3' in (study / "preregistration.md").read_text(encoding="utf-8")
+    edit(study, "[stimuli.prediction]", "[stimuli.prediction]\nmargin_quantile = 0.85")
+    with pytest.raises(osf.UserError, match="changed after the bundle was made"):
+        run("simulate", study)
 
 
 WRAPPED = """

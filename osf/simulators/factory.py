@@ -30,7 +30,8 @@ def make_simulator(spec: AgentSpec) -> Simulator:
     generators = _global_generators()
     try:
         simulator = family(spec)
-        if replays_exactly(simulator):
+        starts = [(simulator.reset(0).tobytes(), _probe(simulator, 3)) for _ in range(4)]
+        if len(set(starts)) == 1 and replays_exactly(simulator):
             return simulator
     except UserError:
         raise
@@ -93,10 +94,10 @@ def _global_generators() -> tuple[object, ...]:
     return random.getstate(), state["state"]["pos"], state["state"]["key"].tobytes()
 
 
-def _probe(simulator: Simulator) -> tuple[object, ...]:
+def _probe(simulator: Simulator, steps: int = PROBE_STEPS) -> tuple[object, ...]:
     """What a fixed sequence of actions leads to."""
     seen = []
-    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=PROBE_STEPS):
+    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=steps):
         step = simulator.step(int(action))
         seen.append((step.observation.tobytes(), step.reward, step.episode_end))
         if step.game_over:

@@ -1,8 +1,8 @@
 """Makes a Gymnasium environment from a registered id, `package:Id` or `file.py:make_env`."""
 
 import hashlib
-import inspect
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 
 from osf.errors import UserError
-from osf.plugins import is_plugin, plugin_member, running_plugin
+from osf.plugins import is_plugin, plugin_member, running_plugin, split_plugin
 
 Env = gymnasium.Env[Any, Any]
 _INSTALL = {"box2d": "box2d", "highway_env": "highway"}
@@ -43,6 +43,11 @@ def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | 
             if is_absent and module in str(error).lower():
                 advice = f"In osf-study's folder, run: pip install '.[{extra}]'"
                 raise UserError(f"{env} needs a package that is not installed. {advice}") from error
+        if isinstance(error, ModuleNotFoundError):
+            raise UserError(
+                f"{env} needs a module that is neither installed nor in {_home(env, folder)}: "
+                f"{str(error).partition('.')[0]}."
+            ) from error
         cause = str(error).partition(" was raised from")[0]
         raise UserError(f"Gymnasium cannot make {env}: {type(error).__name__}: {cause}") from error
 
@@ -54,15 +59,23 @@ def source_hash(env: str, options: dict[str, Any], folder: str) -> str:
         layers.append(layers[-1].env)
     names = {kind.__module__.partition(".")[0] for layer in layers for kind in type(layer).__mro__}
     modules = [sys.modules.get(name) for name in names - {"gymnasium", *sys.stdlib_module_names}]
-    if is_plugin(env):
-        own = sys.modules[plugin_member(env, Path(folder)).__module__]
-        imported = filter(None, map(inspect.getmodule, vars(own).values()))
-        home = _home(env, folder)
-        modules += [own, *(each for each in imported if _file_of(each).parent == home)]
     files = set(filter(Path.is_file, map(_file_of, modules)))
+    if is_plugin(env):
+        files.add(split_plugin(env, Path(folder))[0])
+    waiting = list(files)
+    while waiting:
+        beside = _imported_beside(waiting.pop()) - files
+        files |= beside
+        waiting += beside
     for package in [file.parent for file in files if file.name == "__init__.py"]:
         files.update(package.rglob("*.py"))
     return hashlib.sha256(b"".join(sorted(map(Path.read_bytes, files)))).hexdigest()[:16]
+
+
+def _imported_beside(file: Path) -> set[Path]:
+    names = re.findall(rb"(?m)^\s*(?:from|import) (\w+)", file.read_bytes())
+    places = (f"{name.decode()}{end}" for name in names for end in (".py", "/__init__.py"))
+    return set(filter(Path.is_file, map(file.parent.joinpath, places)))
 
 
 def _home(env: str, folder: str) -> Path:

@@ -49,7 +49,8 @@ def check_overlap(clips: RenderedClips) -> Finding:
         note = (
             f"Another clip shows the state of {len(seen)} of the {len(trials)} trials, so memory "
             f"can answer them. The clip of {clip_id} shows the state of the trial {trial_id}. Ask "
-            "for fewer items, give the game more ways to start, or add either id to veto."
+            "for fewer items, or give the game more ways to start. A veto helps only if no "
+            "states were short."
         )
     return Finding(check="overlap", figures=figures, note=note)
 

@@ -14,7 +14,7 @@ from osf.lockstep import lockstep
 from osf.protocols import Agent
 from osf.search import Hold, StoppingRule, find_holds
 from stimuli.record.pace import LONG_HOLD_SECONDS, SMOOTH_STEPS_A_SECOND, Pace
-from stimuli.record.thresholds import ROUNDING
+from stimuli.record.thresholds import ROUNDING, UNDER_THE_QUANTILE
 from stimuli.settings import DEFAULT_QUANTILE, StimuliSettings
 
 HOLDS_AN_EPISODE = 12
@@ -23,8 +23,6 @@ FATAL_HOLD_SECONDS = 1.5
 """Play is slowed until a hold that ends the game takes about this long."""
 DELTA_QUANTILES = (0.9, 0.75, 0.6, 0.5)
 """Of the gaps that brief holds open. Below the median, they are mostly the network's noise."""
-UNDER_THE_QUANTILE = 0.85
-"""In a grid world many holds open the very same gap, and δ must not fall right on it."""
 NOTICEABLE_SECONDS = 0.4
 EPISODE_STEPS = 500
 FIRST_STATES = 300
@@ -89,12 +87,13 @@ def fit_settings(
     # Around the usual limit, some holds are too long and some are not.
     shorter, longer = np.quantile(limits or [0], [0.3, 0.6], method="lower") + 2
     most = int(np.clip(POOL_GAME_SECONDS * game_rate / length, 4, budget.most_episodes))
+    most = _with_unstated(settings, max_episodes=most).max_episodes
     chance_matters = stochastic and _chance_matters(
         agent, pilot, StoppingRule(delta, rule.cap, reward_aware=settings.reward_aware), pace
     )
     return _with_unstated(
         settings,
-        episodes=int(np.clip(FIRST_STATES / length, 2, max(2, most // 2))),
+        episodes=min(most, int(np.clip(FIRST_STATES / length, 2, max(2, most // 2)))),
         max_episodes=most,
         return_episodes=budget.return_episodes,
         episode_steps=max(EPISODE_STEPS, pace.lead_in + 2 * pace.follow),

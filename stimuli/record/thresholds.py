@@ -9,6 +9,8 @@ from stimuli.settings import SettingError, StimuliSettings, Threshold
 
 ROUNDING = 1e-5
 """The share by which one state's values may differ between two batches of a network."""
+UNDER_THE_QUANTILE = 0.85
+"""In a grid world many holds open the very same gap, and δ must not fall right on it."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,16 @@ class Deltas:
         return {self.study, *self.by_condition.values()}
 
 
-def deltas_of(name: str, probes: list[ProbedEpisode], settings: StimuliSettings) -> Deltas:
+def deltas_of(
+    name: str, probes: list[ProbedEpisode], settings: StimuliSettings, is_fitted: bool = False
+) -> Deltas:
     largest = [peak for probe in probes for peak in probe.early_peaks.tolist()]
     if not largest:
         raise SettingError(
             ("clips", "lead_in"),
-            f"The episodes of '{name}' end before one lead-in is over. Shorten lead_in, or "
-            "lower the speed.",
+            f"The episodes of '{name}' end before a clip could show it decide: that takes a "
+            "lead-in of one step or more, and a step after it. Shorten lead_in if it is longer, "
+            "or use an agent that lasts longer.",
         )
 
     rounding = ROUNDING * max(np.abs(probe.episode.q).max() for probe in probes)
@@ -39,7 +44,8 @@ def deltas_of(name: str, probes: list[ProbedEpisode], settings: StimuliSettings)
         opened = [gap for gap in largest if gap > rounding]
         if not opened:  # Later gaps will do. Without any, no hold has a limit whatever δ is.
             opened = [gap for probe in probes for gap in probe.gaps[probe.gaps > rounding]] or [1]
-        return float(f"{np.quantile(opened, threshold.quantile):.3g}")
+        share = UNDER_THE_QUANTILE if is_fitted and not threshold.delta_quantile else 1
+        return float(f"{share * np.quantile(opened, threshold.quantile):.3g}")
 
     return Deltas(
         resolve(settings), {c.name: resolve(c.or_else(settings)) for c in settings.conditions}

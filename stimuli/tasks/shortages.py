@@ -27,7 +27,7 @@ def shortage_note(task: Task, by_set: list[list[Slot]], kept: list[list[Slot]]) 
     asked, used = ([slot for slots in each for slot in slots] for each in (by_set, kept))
     counts = Counter(concession for slot in used for concession in slot.concessions)
     counts["left out"] = len(asked) - len(used)
-    short = [slot for slot in asked if slot.concessions or not slot.is_filled]
+    short = [slot for slot in asked if not slot.is_filled] or [s for s in asked if s.concessions]
     if not short:
         return ""
     advice = short[0].demand.shortage().problem

@@ -48,7 +48,10 @@ class Recordings:
         deltas = {}
         for name, player in self.setup.players.items():
             first_tier = self.recorder.tiers[self.recorder.calibrating_pool(player)][0]
-            deltas[name] = deltas_of(name, [each.probe for each in first_tier], self.setup.settings)
+            probes = [each.probe for each in first_tier]
+            deltas[name] = deltas_of(
+                name, probes, self.setup.settings, self.setup.game.fit_defaults
+            )
         return deltas
 
 

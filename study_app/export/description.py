@@ -6,7 +6,7 @@ from importlib.metadata import version
 from analysis.export import format1, schema
 from osf.errors import UserError
 from stimuli.bundle import Manifest, StimulusSet, TaskPages
-from stimuli.settings import StimuliSettings, Threshold
+from stimuli.settings import StimuliSettings
 from study_app.study import Study
 from study_app.study.design import CONFIDENCE_POINTS, Design, current_design
 from study_app.study.settings import Session
@@ -60,8 +60,9 @@ def _condition_records(
     manifest: Manifest, study: StimuliSettings
 ) -> Iterator[schema.ConditionRecord]:
     for arm, condition in zip(manifest.conditions, study.conditions, strict=True):
-        stated = condition.or_else(Threshold(delta=manifest.delta) if manifest.delta else study)
-        quantile = None if stated.delta else stated.quantile
+        stated = condition.or_else(study)
+        is_fitted = manifest.fitted and not stated.delta_quantile
+        quantile = None if stated.delta or is_fitted else stated.quantile
         yield schema.ConditionRecord(**arm.model_dump(), delta_quantile=quantile)
 
 

@@ -100,7 +100,7 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
     Once it is `frozen`, wording that the file leaves to us stays as it was `served`.
     """
     manifest = read_manifest(study.folder / "bundle")
-    if changed := study.stimuli.changed_since(manifest.settings):
+    if changed := study.stimuli.changed_since(manifest.settings, manifest.stated):
         advice = (
             "The main phase uses that bundle, so undo the change."
             if frozen

@@ -75,7 +75,7 @@ def test_pictures_and_dicts_of_ones_own_environment_are_read_as_trained(name, po
     (tmp_path / "worlds.py").write_text(WORLDS)
     exec(WORLDS, worlds := {})
     env = make_vec_env(worlds[name], seed=0)
-    env = VecNormalize(env) if name == "parts" else env
+    env = VecNormalize(env, norm_obs_keys=["cart"], clip_obs=0.1) if name == "parts" else env
     model = PPO(policy, env, n_steps=64, seed=0).learn(64)
     model.save(tmp_path / "agent.zip")
     if name == "parts":
@@ -106,6 +106,9 @@ def test_statistics_beside_a_checkpoint_are_used_for_it_alone(normalised, tmp_pa
     plain.save(tmp_path / "plain.zip")
     other = osf.load_agent(tmp_path / "plain.zip", "CartPole")
     assert_equals_stable_baselines(other, plain, batch, batch)
+    DQN("MlpPolicy", "CartPole-v1", buffer_size=1).save(tmp_path / "dqn.zip")
+    with pytest.warns(MisfitWarning, match="another agent's"):
+        osf.load_agent(tmp_path / "dqn.zip", "CartPole")
 
 
 def test_the_statistics_file_runs_no_code(normalised, tmp_path):

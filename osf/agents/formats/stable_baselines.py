@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import warnings
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,8 +17,8 @@ from osf.agents.actor_critic import ActorCriticAgent, ActorCriticHead, SideBySid
 from osf.agents.formats import tensors
 from osf.agents.formats.inert_pickle import read_inert
 from osf.agents.formats.tensors import OWN_CLASS, Tensors
-from osf.agents.formats.vec_normalize import Statistics, read_statistics, statistics_file
-from osf.agents.misfits import TrainingRecord
+from osf.agents.formats.vec_normalize import NAMES, Statistics, read_statistics, statistics_file
+from osf.agents.misfits import MisfitWarning, TrainingRecord
 from osf.agents.networks import NetworkAgent, Standardise
 from osf.errors import UserError
 from osf.protocols import AgentSpec
@@ -39,6 +40,15 @@ class _MeanOfQuantiles(nn.Module):
 
     def forward(self, flat: Tensor) -> Tensor:
         return flat.view(len(flat), self.quantiles, -1).mean(dim=1)
+
+
+class _Clip(nn.Module):
+    def __init__(self, limits: Tensor) -> None:
+        super().__init__()
+        self.limits = nn.Buffer(limits.float())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return observations.clamp(-self.limits, self.limits)
 
 
 class _ChannelsFirst(nn.Module):
@@ -118,6 +128,14 @@ class _Checkpoint:
                 f"{self.path} was trained with VecNormalize, and plays otherwise without its "
                 "statistics. Put them beside it, as vecnormalize.pkl."
             )
+        is_shared = file and file.name in NAMES and len(list(file.parent.glob("*.zip"))) > 1
+        if is_shared and not is_on_policy:
+            warnings.warn(
+                f"{self.path} is played with the statistics in {file}. If those are another "
+                "agent's, move one of the two to a folder of its own.",
+                MisfitWarning,
+                stacklevel=2,
+            )
         is_anothers = is_on_policy and self.data.get("_last_obs") is not None and not has_raw
         return read_statistics(file) if file and not is_anothers else None
 
@@ -129,7 +147,7 @@ class _Checkpoint:
             layers.append(_ChannelsFirst(self._shape))
         if statistics and statistics.mean is not None:
             moments = map(torch.as_tensor, (statistics.mean, statistics.scale))
-            layers.extend([Standardise(*moments), nn.Hardtanh(-statistics.clip, statistics.clip)])
+            layers.extend([Standardise(*moments), _Clip(torch.as_tensor(statistics.clip))])
         elif is_image and self._options.get("normalize_images", True):
             layers.append(tensors.scale_bytes())
         return layers

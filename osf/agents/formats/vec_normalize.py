@@ -19,7 +19,7 @@ class Statistics:
     mean: NDArray[Any] | None
     """None if observations were left as they are."""
     scale: NDArray[Any]
-    clip: float
+    clip: NDArray[Any]
     reward_scale: float
 
 
@@ -37,26 +37,30 @@ def statistics_file(checkpoint: Path) -> Path | None:
 def read_statistics(path: Path) -> Statistics:
     try:
         stored = read_inert(path.read_bytes())
-        epsilon, mean, variance = stored["epsilon"], None, np.ones(1)
+        epsilon, mean, variance, is_raw = stored["epsilon"], None, np.ones(1), np.zeros(1)
         if stored["norm_obs"]:
-            mean, variance = _moments(stored["obs_rms"], stored.get("observation_space"))
+            mean, variance, is_raw = _moments(stored["obs_rms"], stored.get("observation_space"))
         returns = np.sqrt(stored["ret_rms"]["var"] + epsilon) if stored["norm_reward"] else 1
-        scale = np.sqrt(variance + epsilon)
-        return Statistics(mean, scale, float(stored["clip_obs"]), 1 / float(returns))
+        scale = np.where(is_raw, 1, np.sqrt(variance + epsilon))
+        return Statistics(
+            mean, scale, np.where(is_raw, np.inf, stored["clip_obs"]), 1 / float(returns)
+        )
     except Exception as error:  # A damaged pickle can fail in any way.
         raise UserError(
             f"{path} is damaged, or holds no VecNormalize ({type(error).__name__}). Copy it again."
         ) from error
 
 
-def _moments(running: Any, space: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """For a Dict observation, flattened as the simulator flattens it."""
+def _moments(running: Any, space: Any) -> Any:
+    """Means, variances, and which entries stay raw. A Dict is flattened as the simulator does."""
     if isinstance(running.get("mean"), np.ndarray):
-        return running["mean"], running["var"]
-    means, variances = [], []
+        return running["mean"], running["var"], np.zeros(1)
+    parts = []
     for key, part in space["spaces"].items():
-        size = int(part["n"] if "n" in part else np.prod(part["_shape"]))
-        moments = running.get(key, {"mean": np.zeros(size), "var": np.ones(size)})
-        means.append(moments["mean"].ravel())
-        variances.append(moments["var"].ravel())
-    return np.concatenate(means), np.concatenate(variances)
+        size = np.sum(part["nvec"]) if "nvec" in part else np.prod(part.get("n", part["_shape"]))
+        zeros = np.zeros(int(size))
+        moments = running.get(key, {"mean": zeros, "var": zeros})
+        parts.append(
+            [moments["mean"].ravel(), moments["var"].ravel(), zeros + (key not in running)]
+        )
+    return np.concatenate(parts, axis=1)
