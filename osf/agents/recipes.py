@@ -14,8 +14,6 @@ from osf.protocols import AgentSpec
 from osf.simulators.factory import make_simulator
 from osf.simulators.families import find_env
 
-CALIBRATION_STEPS = 5_000
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -25,6 +23,9 @@ class Recipe:
     environments: int
     dqn: dict[str, Any]
     addresses: list[int] | None
+    calibration_steps: int = 5_000
+    least_spread: float = 1e-3
+    """Of an input. One that random play leaves constant must not be magnified without end."""
 
 
 def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
@@ -33,8 +34,8 @@ def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
     if not fitting:
         raise UserError(f"An agent cannot learn {env} from pixels. Leave out --pixels.")
     book = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    kind = book["kinds"][family.observations[fitting[0]]]
     game = book["games"].get(env, {})
+    kind = book["kinds"][family.observations[fitting[0]]] | game.get("training", {})
     spec = AgentSpec(
         env,
         fitting[0],
@@ -45,8 +46,9 @@ def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
         env_options=env_options,
     )
     addresses = None if pixels else game.get("addresses")
-    architecture: Architecture = "ram" if addresses else kind["architecture"]
-    return Recipe(spec, architecture, kind["steps"], kind["environments"], kind["dqn"], addresses)
+    if addresses:
+        kind["architecture"] = "ram"
+    return Recipe(spec, addresses=addresses, **kind)
 
 
 def input_statistics(recipe: Recipe, seed: int) -> dict[str, torch.Tensor]:
@@ -54,12 +56,13 @@ def input_statistics(recipe: Recipe, seed: int) -> dict[str, torch.Tensor]:
     simulator = make_simulator(recipe.spec)
     chance = np.random.default_rng(seed)
     seen = [simulator.reset(seed)]
-    for action in chance.integers(len(simulator.action_names), size=CALIBRATION_STEPS):
+    for action in chance.integers(len(simulator.action_names), size=recipe.calibration_steps):
         step = simulator.step(int(action))
         seen.append(simulator.reset(seed + len(seen)) if step.game_over else step.observation)
     observations = torch.from_numpy(np.stack(seen))
     if recipe.architecture == "vector":
-        return {"mean": observations.mean(0), "scale": 3 * observations.std(0).clamp(min=1e-3)}
+        spread = observations.std(0).clamp(min=recipe.least_spread)
+        return {"mean": observations.mean(0), "scale": 3 * spread}
     newest = observations[:, -1].float()
     if recipe.architecture == "pixels":
         # Without the background and ten times as bright, a small ball is learnt far sooner.

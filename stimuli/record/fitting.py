@@ -54,10 +54,10 @@ def fit_settings(
     settings: StimuliSettings, agent: Agent, game_rate: float, stochastic: bool
 ) -> StimuliSettings:
     """`game_rate` is the game's steps a second at speed 1."""
-    steps = _with_unstated(settings, episode_steps=EPISODE_STEPS).episode_steps
+    longest = _with_unstated(settings, episode_steps=EPISODE_STEPS).episode_steps
     budget = COSTLY_STEPS if game_rate <= FEWEST_STEPS_A_SECOND else CHEAP_STEPS
     seeds = np.random.SeedSequence([settings.seed, 2**31]).generate_state(budget.pilot_episodes)
-    episodes = [record_episode(agent, seed, steps) for seed in seeds.tolist()]
+    episodes = [record_episode(agent, seed, longest) for seed in seeds.tolist()]
     length = median(map(len, episodes))
     rule = StoppingRule(math.inf, max(8, min(round(2 * game_rate), 200)))
     pilot = [tried for episode in episodes for tried in _try_holds(agent, episode, rule)]

@@ -66,8 +66,8 @@ class Prediction(Task):
                 note = (
                     f"A set's {len(pages.trials)} prediction trials are not balanced over the "
                     f"{len(counts)} answers: they have from {min(counts)} to {max(counts)} each. "
-                    f"It takes a multiple of {len(counts)} trials, and answers that the agent often "
-                    "gives: name those in prediction.answers."
+                    f"It takes a multiple of {len(counts)} trials, and answers that the agent "
+                    "often gives: name those in prediction.answers."
                 )
         trials = all_trials(sets)
         answers = dict(Counter(trial.answer for trial in trials))
