@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 MOVES_PER_SECOND = 4.0
 Pixel = Annotated[int, Field(ge=0)]
+Box = tuple[Pixel, Pixel, Pixel, Pixel]
+Shade = Annotated[int, Field(ge=0, le=255)]
+Sign = Literal[
+    "up", "down", "left", "right", "up-left", "up-right", "down-left", "down-right",
+    "still", "clockwise", "anticlockwise",
+]  # fmt: skip
+WORDING = {"rules", "labels", "player"}
+"""The keys of `Game` on which no clip depends."""
 
 
 class ActionLabel(BaseModel):
@@ -23,6 +31,17 @@ class ActionLabel(BaseModel):
 
     button: str = Field(min_length=1, description="As an answer to pick: 'Move up'.")
     doing: str = Field(min_length=1, description="As it follows 'kept' in a caption: 'moving up'.")
+
+
+class Sprite(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    colour: tuple[Shade, Shade, Shade] = Field(
+        description="Red, green and blue. The largest patch of exactly this colour is the sprite."
+    )
+    area: Box | None = Field(
+        None, description="Where to look, as [left, top, right, bottom]. Default: everywhere."
+    )
 
 
 class Game(BaseModel):
@@ -33,7 +52,31 @@ class Game(BaseModel):
         {}, description="Each answer's key, with the raw actions that look like it."
     )
     labels: dict[str, ActionLabel] = Field({}, description="The wording of each answer.")
-    mask: list[tuple[Pixel, Pixel, Pixel, Pixel]] | None = Field(
+    player: str = Field(
+        "", description="What the agent is in the picture: 'the green paddle on the right'."
+    )
+    signs: dict[str, Sign] = Field({}, description="What is drawn for each answer at a decision.")
+    signs_are_movements: bool = Field(
+        False,
+        description="Each answer moves `player_sprite` as its sign says, so keys are checked "
+        "against the pictures.",
+    )
+    idle: str | None = Field(
+        None, description="The answer that an action counts as where it has the same effect."
+    )
+    one_off: list[str] = Field(
+        [], description="Answers that are seldom given twice running. Trials only switch to them."
+    )
+    moment: int | None = Field(
+        None,
+        ge=1,
+        le=100,
+        description="The steps that a prediction is about. Default: half a second of playback, or "
+        "one move.",
+    )
+    player_sprite: Sprite | None = Field(None, description="The agent, to outline and to follow.")
+    ball_sprite: Sprite | None = Field(None, description="What must be in view at a decision.")
+    mask: list[Box] | None = Field(
         None, description="Boxes to hide, each [left, top, right, bottom] in the game's pixels."
     )
     life_intro: int = Field(
@@ -75,6 +118,13 @@ class Game(BaseModel):
                 "Add them to stimuli.game_info.groups."
             )
         return [answer_of[name] for name in action_names]
+
+    @property
+    def follows_player(self) -> bool:
+        return self.signs_are_movements and self.player_sprite is not None
+
+    def without_wording(self) -> dict[str, object]:
+        return self.model_dump(exclude=WORDING)
 
     def label(self, answer: str) -> ActionLabel:
         return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")

@@ -1,7 +1,6 @@
 """The pipeline: record episodes, select states, render clips, make the tasks' pages, and audit."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -15,7 +14,7 @@ from stimuli.inputs import blame
 from stimuli.record.recorder import Pool, Probes, Recorder
 from stimuli.record.returns import measure_returns
 from stimuli.record.setup import Setup, load_setup
-from stimuli.render.renderer import Renderer
+from stimuli.render.renderer import RenderedClips, Renderer
 from stimuli.select.picking import Picker, Slot, apply_vetoes, fill_slots
 from stimuli.settings import SELECTIONS, TASKS, SettingError, StimuliSettings
 from stimuli.tasks.shortages import equal_slots, shortage_note
@@ -83,7 +82,7 @@ def build_manifest(
         env=setup.inputs.env,
         agent=setup.settings.agent,
         agents=[_agent_record(name, recordings) for name in setup.players],
-        conditions=[_arm_record(arm, recordings) for arm in arms],
+        conditions=[_arm_record(arm, recordings, clips) for arm in arms],
         answers=list(dict.fromkeys(offered)),
         stochastic=setup.stochastic,
         turn_based=setup.game.turn_based,
@@ -91,6 +90,12 @@ def build_manifest(
         baselines=baselines,
         audit=audit(recordings, sets, clips, findings),
         notes=list(filter(None, notes)),
+        replaced={
+            vetoed: slot.state.id if slot in used else ""
+            for picker in pickers
+            for slot in picker.slots
+            for vetoed in slot.vetoed
+        },
         settings=setup.as_written.without_wording(),
         fitted=setup.settings.without_wording() if setup.game.fit_defaults else {},
         stated=setup.as_written.stated() if setup.game.fit_defaults else {},
@@ -101,7 +106,8 @@ def build_manifest(
 
 def _longest_hold(setup: Setup) -> int:
     needs = task_needs(setup.settings).values()
-    return setup.pace.steps(max((s for each in needs for s in each.hold_seconds), default=0))
+    longest = max((seconds for each in needs for seconds in each.hold_seconds), default=0)
+    return max(setup.pace.steps(longest), setup.pace.moment)
 
 
 def _plan_recordings(
@@ -128,20 +134,8 @@ def _plan_recordings(
 
 
 def _select(tasks: Sequence[Task], recordings: Recordings) -> tuple[SlotsByTask, list[Picker]]:
-    settings = recordings.setup.settings
-    slots, pickers = _pick(tasks, recordings, patient=False)
-    if any(task.gives_answers_away(by_set) for task, by_set in slots.items()):
-        with suppress(SettingError):  # The first picks then stand, and the audit warns of them.
-            slots, pickers = _pick(tasks, recordings, patient=True)
-    apply_vetoes(pickers, recordings.recorder, settings.veto, not settings.strict)
-    return slots, pickers
-
-
-def _pick(
-    tasks: Sequence[Task], recordings: Recordings, patient: bool
-) -> tuple[SlotsByTask, list[Picker]]:
     settings, pace, pickers = recordings.setup.settings, recordings.setup.pace, []
-    slots = {task: [task.slots(n, patient) for n in range(settings.sets)] for task in tasks}
+    slots = {task: [task.slots(n) for n in range(settings.sets)] for task in tasks}
     # Trials come first, and then each selection, so that adding a condition changes no other.
     order = [None, *(selection.name for selection in recordings.selections)]
     for number in range(settings.sets):
@@ -150,7 +144,8 @@ def _pick(
         pickers.append(
             Picker(own, recordings.recorder, pace, pace.steps(settings.teaching.spacing))
         )
-    fill_slots(pickers, recordings.recorder, may_concede=not (patient or settings.strict))
+    fill_slots(pickers, recordings.recorder, may_concede=not settings.strict)
+    apply_vetoes(pickers, recordings.recorder, settings.veto, may_concede=not settings.strict)
     return {task: by_set for task, by_set in slots.items() if by_set[0]}, pickers
 
 
@@ -184,9 +179,10 @@ def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
     )
 
 
-def _arm_record(arm: ArmExplainer, recordings: Recordings) -> Arm:
+def _arm_record(arm: ArmExplainer, recordings: Recordings, clips: RenderedClips) -> Arm:
     condition = arm.condition
     gap = ", by the reward-aware gap" * recordings.setup.settings.reward_aware
+    legends = [each.legend for (_, shown_in), each in clips.items() if shown_in == condition.name]
     return Arm(
         name=condition.name,
         selection=condition.selection,
@@ -194,4 +190,5 @@ def _arm_record(arm: ArmExplainer, recordings: Recordings) -> Arm:
         delta=recordings.deltas[recordings.setup.settings.agent].by_condition[condition.name],
         shows=arm.description.replace("{delta}", "{delta}" + gap),
         states=resolve_name(SELECTIONS[condition.selection]).description,
+        legend=list(dict.fromkeys(key for legend in legends for key in legend)),
     )

@@ -1,4 +1,4 @@
-"""The bundle's format: manifest.json and clips/ID.mp4. It holds no participant's wording."""
+"""The bundle's format: manifest.json and clips/ID.mp4. It names wording by its keys."""
 
 import hashlib
 import json
@@ -15,6 +15,7 @@ from stimuli import format1
 BUNDLE_FORMAT = 2
 MOST_BY_GUESSING = 0.75
 """A rule of thumb that scores more than this gives the answers away."""
+Difficulty = Literal["clear", "close", "stated", "preference"]
 _HASHED_KEYS = ("env", "conditions", "answers", "sets")
 
 
@@ -82,7 +83,7 @@ class Trial(Item):
     previous: str | None = None
     """What the agent was last seen to do."""
     q_values: dict[str, float] | None = None
-    """For partial credit: the best Q-value among each option's actions."""
+    """For partial credit: the best Q-value among each option's actions, over the moment."""
     action: str | None = None
     seconds: float | None = None
     """If the question is about a hold of `action`, its length. The page shows it as a bar."""
@@ -95,7 +96,9 @@ class AgentComparison(_Record):
     agents: list[str]
     best: str | None = None
     """None for a preference question."""
-    difficulty: Literal["clear", "close", "preference"]
+    difficulty: Difficulty
+    prompt: Phrase | None = None
+    """The researcher's own criterion, if the question is not which plays best."""
     shown: dict[str, dict[str, list[ExplainedItem]]]
     """By condition, then by agent."""
 
@@ -147,6 +150,8 @@ class Arm(_Record):
     shows: str = ""
     states: str = ""
     """With `shows`, the explainer's and the selection's words for a paper's method."""
+    legend: list[str] = []
+    """The keys of the sentences that explain all else that its clips show."""
 
 
 class AgentRecord(_Record):
@@ -184,6 +189,8 @@ class Manifest(_Record):
     audit: list[Finding]
     notes: list[str] = []
     """What was relaxed or looks wrong, with what to change."""
+    replaced: dict[str, str] = {}
+    """By each vetoed id, the item that stands in its place, or nothing if none was left."""
     settings: dict[str, JsonValue]
     """`StimuliSettings.without_wording()` at generation."""
     fitted: dict[str, JsonValue] = {}
@@ -233,6 +240,11 @@ def clip_id_of(video: bytes) -> str:
 
 def clip_path(bundle: Path, clip_id: str) -> Path:
     return bundle / "clips" / f"{clip_id}.mp4"
+
+
+def still_path(bundle: Path, clip_id: str) -> Path:
+    """The clip's most telling picture, for the contact sheet."""
+    return bundle / "stills" / f"{clip_id}.jpg"
 
 
 def set_aside(bundle: Path, digest: str) -> Path:

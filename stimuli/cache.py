@@ -10,7 +10,7 @@ from typing import Any
 
 from osf.errors import writing_to
 
-GENERATOR_VERSION = 1
+GENERATOR_VERSION = 2
 """Raise this with any change that alters episodes, picks or pictures."""
 LIBRARIES = ("osf-study", "ale-py", "gymnasium", "torch", "numpy", "av", "opencv-python-headless")
 

@@ -17,16 +17,17 @@ from stimuli.bundle import (
     damaged_clips,
     read_manifest_file,
     set_aside,
+    still_path,
 )
-from stimuli.cache import Cache, write_whole
-from stimuli.inputs import read_inputs
+from stimuli.cache import Cache, versions, write_whole
+from stimuli.inputs import Inputs, read_inputs
 from stimuli.settings import SettingError, StimuliSettings
-from stimuli.wording import Wording, moves_text
+from stimuli.wording import Wording, text_for
 
 SeenBundles = Callable[[], Mapping[str, str]]
 """Gives the hashes of the bundles in use. The one under `main` is never replaced, and any other
 is copied aside first."""
-Change = Literal["made", "mended", "unchanged", "frozen"]
+Change = Literal["made", "mended", "unchanged", "frozen", "piloted"]
 
 
 def generate(
@@ -38,8 +39,13 @@ def generate(
     scheduler: str | None = None,
     seen: SeenBundles = dict,
     progress: Progress = no_progress,
+    renew: bool = False,
+    remark: Callable[[Manifest], str] = lambda manifest: "",
 ) -> tuple[Manifest, Change]:
-    """The manifest of `folder/bundle`, and what was done to the bundle."""
+    """The manifest of `folder/bundle`, and what was done to the bundle.
+
+    `remark` gives a sentence for the contact sheet's audit.
+    """
     bundle, cache = folder / "bundle", Cache(folder / ".cache")
 
     def build() -> Manifest:
@@ -51,17 +57,20 @@ def generate(
             return build_manifest(setup, explainers, cache, progress)
 
     def sheet_of(manifest: Manifest) -> bytes:
-        own_text = {**moves_text(), **text} if manifest.turn_based else text
+        own_text = {**text_for(manifest), **text}
         wording = Wording(describe_game(manifest.env, settings.game_info), own_text)
         wording.check(manifest)
-        return contact_sheet(manifest, wording).encode()
+        return contact_sheet(manifest, wording, remark(manifest)).encode()
 
     previous = _previous_manifest(bundle)
     if previous and previous.digest() == seen().get("main"):
         if changed := settings.changed_since(previous.settings, previous.stated):
             raise _in_use(f"Undo the change to stimuli.{changed[0]}")
         return previous, "mended" if _mend(bundle, previous, cache, build) else "frozen"
-    if previous and previous.inputs == read_inputs(settings, folder).key:
+    inputs = read_inputs(settings, folder)
+    if previous and not renew and keeps_piloted_trials(previous, settings, inputs, seen()):
+        return previous, "mended" if _mend(bundle, previous, cache, build) else "piloted"
+    if previous and previous.inputs == inputs.key:
         mended = _mend(bundle, previous, cache, build)
         write_whole(bundle / "index.html", sheet_of(previous))
         return previous, "mended" if mended else "unchanged"
@@ -73,6 +82,18 @@ def generate(
     _install(bundle, manifest, cache)
     write_whole(bundle / "index.html", sheet)
     return manifest, "made"
+
+
+def keeps_piloted_trials(
+    manifest: Manifest, settings: StimuliSettings, inputs: Inputs, seen: Mapping[str, str]
+) -> bool:
+    """Whether pilots have seen a bundle of an earlier generator, and the study is still theirs."""
+    return (
+        manifest.digest() == seen.get("pilot")
+        and manifest.versions.get("generator") != versions()["generator"]
+        and not settings.changed_since(manifest.settings, manifest.stated)
+        and inputs.agents == {agent.name: agent.sha256 for agent in manifest.agents}
+    )
 
 
 def _previous_manifest(bundle: Path) -> Manifest | None:
@@ -114,8 +135,10 @@ def _install(bundle: Path, manifest: Manifest, cache: Cache) -> None:
     """Clips are named by content, so new ones can lie beside the old until the manifest changes."""
     _copy_clips(manifest.clip_ids(), cache, bundle)
     write_whole(bundle / "manifest.json", manifest.stored())
-    wanted = {clip_path(bundle, clip_id) for clip_id in manifest.clip_ids()}
-    for stale in set((bundle / "clips").iterdir()) - wanted:
+    wanted = {
+        path(bundle, each) for each in manifest.clip_ids() for path in (clip_path, still_path)
+    }
+    for stale in {*bundle.glob("clips/*"), *bundle.glob("stills/*")} - wanted:
         stale.unlink()
 
 
@@ -129,3 +152,5 @@ def _copy_clips(clip_ids: Iterable[str], cache: Cache, bundle: Path) -> None:
                 f"backup, or before the main phase, delete {bundle} and generate again."
             )
         write_whole(clip_path(bundle, clip_id), video)
+        if still := cache.get(f"{clip_id}-still"):
+            write_whole(still_path(bundle, clip_id), still)

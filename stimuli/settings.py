@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from osf.errors import UserError, suggest
-from osf.games import Game
+from osf.games import WORDING, Game
 
 # Classes are named and not imported, since serving must not load the emulator.
 EXPLAINERS = {
@@ -13,6 +13,8 @@ EXPLAINERS = {
     "osf": "stimuli.explainers.osf:Semifactuals",
     "counterfactual": "stimuli.explainers.counterfactual:Counterfactual",
     "saliency": "stimuli.explainers.saliency:Saliency",
+    "foil": "stimuli.explainers.foil:Foil",
+    "placebo": "stimuli.explainers.placebo:Placebo",
 }
 SELECTIONS = {
     "random": "stimuli.select.selection:RandomStates",
@@ -84,7 +86,7 @@ class Condition(Threshold):
         pattern=r"^\w[\w .+=-]{0,39}$", description="The arm's name in exports. Never shown."
     )
     explainer: str = Field(
-        description="`none`, `osf`, `counterfactual`, `saliency`, or your own as `file.py:Name`."
+        description=f"`{'`, `'.join(EXPLAINERS)}`, or your own as `file.py:Name`."
     )
     selection: SelectionName = Field("informative", description="How the query states are picked.")
     options: dict[str, JsonValue] = Field(
@@ -123,14 +125,14 @@ class PredictionSettings(_Section):
         0.85,
         ge=0,
         lt=1,
-        description="The best answer must lead by more than this quantile of the agent's leads.",
+        description="The right answer's Q-value must lead by this quantile of such leads.",
     )
     lookback: float = Field(
         0.0,
         ge=0,
         le=0.5,
         description="A trial is a switch if the agent's answer was another this many seconds "
-        "before; 0 means one step. Raise it where an action takes a while to show.",
+        "before. 0 means what it was last seen to do.",
     )
     answers: list[str] | None = Field(
         None, min_length=2, description="The answers to ask about. Default: those in regular use."
@@ -159,11 +161,25 @@ class ChoiceSettings(_Section):
     preference: bool = Field(
         False, description="No right answer. Needed where the agents' returns overlap."
     )
+    question: str | None = Field(
+        None,
+        min_length=1,
+        max_length=500,
+        description="Your own criterion, in place of which agent they would let play for them.",
+    )
+    right: str | None = Field(None, description="The agent that is your question's answer.")
 
     @model_validator(mode="after")
-    def _distinct(self) -> Self:
+    def _has_one_answer(self) -> Self:
         if len(set(self.agents)) < len(self.agents):
             raise ValueError("name each agent once")
+        if self.right is not None and self.right not in self.agents:
+            hint = suggest(self.right, self.agents)
+            raise ValueError(f"right = '{self.right}' is none of this item's agents. {hint}")
+        if self.right and not self.question:
+            raise ValueError("right answers a question of your own, so give that question")
+        if self.question and bool(self.right) == self.preference:
+            raise ValueError("with a question, give either its right agent or preference = true")
         return self
 
 
@@ -236,9 +252,7 @@ class StimuliSettings(Threshold):
     def without_wording(self) -> dict[str, JsonValue]:
         """The settings that a bundle depends on."""
         settings = self.model_dump(mode="json", exclude={"game_info"})
-        info = self.game_info.model_dump(
-            mode="json", exclude_unset=True, exclude={"rules", "labels"}
-        )
+        info = self.game_info.model_dump(mode="json", exclude_unset=True, exclude=WORDING)
         return {**settings, "game_info": info}
 
     def stated(self) -> dict[str, JsonValue]:

@@ -32,6 +32,13 @@ def moves_text() -> dict[str, str]:
     return read_text(*sorted(_HERE.rglob("*.toml")), in_moves=True)
 
 
+def text_for(manifest: Manifest) -> dict[str, str]:
+    """The defaults that this bundle has in place of the usual ones."""
+    if manifest.format == 1:
+        return read_text(_HERE / "format1.toml")
+    return moves_text() if manifest.turn_based else {}
+
+
 @cache
 def clip_text() -> dict[str, str]:
     return read_text(_HERE / "wording.toml", *sorted(_HERE.glob("explainers/*.toml")))
@@ -50,14 +57,15 @@ class Wording:
     """The study's own text by dotted key. It wins over `stimuli_text`."""
 
     def say(self, phrase: Phrase) -> str:
-        """Plain text. `{action}` reads 'moving up', `{Action}` 'Moving up'."""
+        """Plain text. `{action}` reads 'moving up', `{decision}` 'Move up'."""
         values = {name: self._written(value) for name, value in phrase.values.items()}
         if count := values.get("moves"):
             unit = self._template("clip.one_move" if count == "1" else "clip.moves")
             values["moves"] = unit.replace("{count}", count)
         if "action" in values:
-            doing = self.game.label(values["action"]).doing
-            values |= {"action": doing, "Action": doing[:1].upper() + doing[1:]}
+            label = self.game.label(values["action"])
+            values["action"], values["decision"] = label.doing, label.button
+            values["Action"] = label.doing[:1].upper() + label.doing[1:]
 
         def fill(blank: re.Match[str]) -> str:
             if blank[1] not in values:
@@ -80,7 +88,10 @@ class Wording:
     def check(self, manifest: Manifest) -> None:
         """Fail now, not on a participant's page, if some phrase cannot be said."""
         phrases = [Phrase(key=f"{arm.explainer}.instructions") for arm in manifest.conditions]
+        phrases += [Phrase(key=key) for arm in manifest.conditions for key in arm.legend]
         for each in manifest.sets:
+            comparisons = [item for task in each.tasks.values() for item in task.comparisons]
+            phrases += [item.prompt for item in comparisons if item.prompt]
             for clip in (item.clip for item in each.items()):
                 phrases += [*clip.panels, *(marker.label for marker in clip.markers)]
                 phrases += [cue.text for cue in clip.cues]

@@ -18,6 +18,7 @@ from study_app.store import participants, phases
 from study_app.store.database import Database, database_url
 from study_app.study import Study
 from study_app.study.design import Design, current_design, placeholder_error
+from study_app.study.planned_power import power_statement
 
 
 def freeze_study(study: Study, database: str | None = None) -> Path:
@@ -42,6 +43,7 @@ def freeze_study(study: Study, database: str | None = None) -> Path:
             design=design,
             model=model_named(design.plan.test),
             described=describe(design),
+            power=power_statement(study, design.manifest),
             frozen_at=timestamp(state.frozen_at or 0),
             pilots=sum(size for cohort, size in sizes.items() if cohort.phase == "pilot"),
             settings=json.dumps(

@@ -12,6 +12,7 @@ from osf.agents.card import read_card
 from stimuli.bundle import read_manifest
 from study_app.study import load_study
 from tests.commands import run
+from tests.stimuli.studies import files_of
 from tests.stored import assert_keeps_table, holds
 from tests.study_app.people import Person, serving
 
@@ -59,6 +60,20 @@ def test_a_session_that_was_under_way_goes_on(study):
         person = Person(site, "?PROLIFIC_PID=unfinished", token="0" * 32)
         assert person.step == "prediction/2"
         assert person.finish().row.phase == "main"
+
+
+def test_trials_that_a_pilot_saw_stay_with_their_question_until_they_are_renewed(study):
+    (study / "responses.db").unlink()
+    (study / "preregistration.md").unlink()
+    with serving(load_study(study)) as site:
+        page = Person(site, "?PROLIFIC_PID=pilot").go_to("prediction/1").page
+    assert page["questions"][0]["text"].endswith("do next, where the clip stops?")
+    assert "keeps its trials" in run("generate", study).stdout
+    assert "is up to date" in run("check", study).stdout
+    assert files_of(study / "bundle") == files_of(STORED / "bundle")
+    run("generate", study, "--renew", "--jobs", 1)
+    assert read_manifest(study / "bundle").format == 2
+    assert files_of(next(study.glob("bundle-*"))) == files_of(STORED / "bundle")
 
 
 def test_the_export_gives_the_same_scores(study):

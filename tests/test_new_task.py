@@ -39,7 +39,7 @@ class Outlook(Task):
     def needs(settings):
         return Needs([(Purpose.TEST, settings.agent)], len(ANSWERS), hold_seconds=[0.5])
 
-    def slots(self, set_number, patient):
+    def slots(self, set_number):
         pool = Pool(set_number, Purpose.TEST, self.setup.explained)
         shortage = partial(SettingError, ("episodes",), "Too few states.")
         return [Slot(pool, Demand(partial(self.states, each), shortage)) for each in ANSWERS]

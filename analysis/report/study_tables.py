@@ -159,7 +159,7 @@ def picks(results: Results) -> Table:
     rows: list[list[Value]] = []
     for each in results.picks:
         for agent, counts in each.counts.items():
-            key = "preference" if each.best is None else "best" if agent == each.best else ""
+            key = "preference" if each.best is None else "right" if agent == each.best else ""
             rows.append([each.stimulus_set, each.item, agent, key, *counts.values()])
     return Table("agent_choices", "How often each agent was chosen", columns, rows)
 

@@ -41,7 +41,7 @@ def load_agent(
     # The same file of an environment has another path from each folder.
     if env and Path(agent.spec.env).name != Path(env).name:
         raise UserError(f"The agent {reference} does not fit {env}: it plays {agent.spec.env}.")
-    env, options = env or agent.spec.env, agent.spec.env_options | dict(env_options or {})
+    env, options = env or agent.spec.env, _overlaid(agent.spec.env_options, env_options or {})
     home = str(folder.resolve()) if ":" in env else ""
     source = find_env(env)[0].source_of(env, options, home)
     agent = with_spec(agent, env=env, env_options=options, folder=home, env_source=source)
@@ -60,6 +60,15 @@ def load_agent(
         agent = with_spec(agent, sticky=sticky)
     _check_fit(agent, reference)
     return agent
+
+
+def _overlaid(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Key by key within a table such as highway-env's `config`, which also holds the rewards."""
+    merged = dict(options)
+    for key, value in changes.items():
+        are_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _overlaid(merged[key], value) if are_tables else value
+    return merged
 
 
 def with_spec(agent: Any, **changes: Any) -> Agent:

@@ -20,10 +20,16 @@ Border = Literal["plain", "query", "limit"]
 COLOURS = {"plain": (38, 42, 48), "query": (240, 228, 66), "limit": (86, 180, 233)}
 
 
+def enlarged(picture: Frame, times: int) -> Frame:
+    if times == 1:
+        return picture
+    wide = cv2.resize(picture, None, fx=times, fy=1, interpolation=cv2.INTER_NEAREST)
+    return np.asarray(wide.repeat(times, axis=0))  # Whole rows are copied faster than pixels.
+
+
 def framed(picture: Frame, enlarge: int, border: Border) -> Frame:
     """One panel of a clip, in even dimensions as H.264 needs."""
-    wide = cv2.resize(picture, None, fx=enlarge, fy=1, interpolation=cv2.INTER_NEAREST)
-    large = wide.repeat(enlarge, axis=0)  # Whole rows are copied faster than pixels.
+    large = enlarged(picture, enlarge)
     height, width = large.shape[:2]
     margins = (BORDER, BORDER + height % 2, BORDER, BORDER + width % 2)
     panel = cv2.copyMakeBorder(large, *margins, cv2.BORDER_CONSTANT, value=COLOURS[border])

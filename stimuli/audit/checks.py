@@ -88,6 +88,8 @@ def _holds(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:
         return []
     lengths = {"shortest": min(steps), "median": median(steps), "longest": max(steps)}
     lengths["reach_a_limit"] = len(values["boundary_slack"]) / len(steps)
+    if visible := values["visible_at_limit"]:
+        lengths["visible_at_limit"] = fmean(visible)
     means = {name: fmean(values[name]) for name in DESIDERATA if values[name]}
     returns = list(zip(values["original_return"], values["handback_return"], strict=True))
     means["handback_no_worse"] = fmean(handback >= original for original, handback in returns)

@@ -1,5 +1,9 @@
 """bundle/index.html: every clip with its caption and figures, for the researcher alone."""
 
+import tomllib
+from functools import cache
+from pathlib import Path
+
 import jinja2
 
 from stimuli.audit.text import cautions, listed
@@ -7,7 +11,7 @@ from stimuli.bundle import Manifest
 from stimuli.wording import Wording
 
 
-def contact_sheet(manifest: Manifest, wording: Wording) -> str:
+def contact_sheet(manifest: Manifest, wording: Wording, remark: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("stimuli.audit", "sheet"),
         autoescape=True,
@@ -21,4 +25,27 @@ def contact_sheet(manifest: Manifest, wording: Wording) -> str:
         label=wording.game.label,
         options=wording.options,
         listed=listed,
+        remark=remark,
+        measure_lines=measure_lines,
+        legend=_legend(manifest),
+    )
+
+
+def measure_lines(measures: dict[str, float]) -> list[str]:
+    """Each with its unit. A plug-in's own measure has none."""
+    return [
+        f"{listed({name: value})} {_measures().get(name, {}).get('unit', '')}".strip()
+        for name, value in measures.items()
+    ]
+
+
+def _legend(manifest: Manifest) -> dict[str, str]:
+    used = {name for each in manifest.sets for item in each.explained() for name in item.measures}
+    return {name: each["meaning"] for name, each in _measures().items() if name in used}
+
+
+@cache
+def _measures() -> dict[str, dict[str, str]]:
+    return tomllib.loads(
+        (Path(__file__).parent / "sheet/measures.toml").read_text(encoding="utf-8")
     )

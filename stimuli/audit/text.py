@@ -2,7 +2,7 @@
 
 from stimuli.bundle import MOST_BY_GUESSING, Finding, Manifest
 
-SHARES = {"reach_a_limit", "valid", "sparsity", "fidelity", "handback_no_worse"}
+SHARES = {"reach_a_limit", "visible_at_limit", "valid", "sparsity", "fidelity", "handback_no_worse"}
 FEWEST_AT_A_LIMIT = 0.75
 
 
@@ -36,8 +36,8 @@ def cautions(manifest: Manifest) -> list[str]:
     if untested := sorted(taught - set(manifest.answers)):
         found.append(
             f"Prediction trials do not offer {', '.join(untested)}, which teaching clips show. By "
-            "default they offer what the agent often chooses by a clear lead. For more, lower "
-            "prediction.margin_quantile or set prediction.answers."
+            "default they offer what the agent often keeps and often switches to. For more, set "
+            "prediction.answers."
         )
     for finding in manifest.audit:
         if (share := finding.figures.get("reach_a_limit", 1)) < FEWEST_AT_A_LIMIT:
@@ -46,6 +46,8 @@ def cautions(manifest: Manifest) -> list[str]:
                 "limit within their clip. Lower its δ, or raise clips.follow."
             )
     for task, scores in manifest.baselines.items():
+        if manifest.sets[0].tasks[task].comparisons:
+            continue  # Agents are meant to be told apart by what their clips show.
         for strategy, score in scores.items():
             if score > MOST_BY_GUESSING:
                 found.append(

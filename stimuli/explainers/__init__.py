@@ -30,6 +30,8 @@ class Panel:
     """The answer named at the first pause, if it is not the query's."""
     limit: int | None = None
     """The frame of an OSF state. The second pause shows it in a striped frame."""
+    trails: bool = True
+    """Whether its pauses show where things have just been."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Explanation:
     caption: Phrase
     measures: dict[str, float] = field(default_factory=dict)
     """Numbers for the audit and the contact sheet. Participants never see them."""
+    legend: list[str] = field(default_factory=list)
+    """Keys of sentences to add to the arm's instructions, on what only some of its clips show."""
+    limit_label: str = "osf.marker_limit"
+    limit_cue: str = "osf.cue_limit"
+    """The keys of what the timeline, and the line under the panel, call a panel's `limit`."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +66,14 @@ class Query:
     filmed: set[int] = field(default_factory=set)
     """The fingerprints of all states filmed so far, which the audit compares with the trials'."""
     reward_aware: bool = False
+    seen_action: int | None = None
+    """The action that the agent's looks like, if that is known."""
 
     @property
     def action(self) -> str:
         """The key of the answer that the agent gives here, such as `up`."""
-        return self.answers[self.episode.action(self.step)]
+        own = self.episode.action(self.step)
+        return self.answers[own if self.seen_action is None else self.seen_action]
 
     @property
     def follow(self) -> int:
@@ -76,8 +86,7 @@ class Query:
 
     def seconds(self, steps: int) -> float:
         """How long this many steps last at the clips' normal speed, even if this one is slowed."""
-        exact = steps * self.pace.clips.follow / self.pace.follow
-        return round(exact, 1) or round(exact, 2)
+        return self.pace.seconds(steps)
 
     def original(self) -> list[Frame]:
         """The lead-in, then the agent's own play."""

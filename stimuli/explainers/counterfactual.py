@@ -26,7 +26,7 @@ class Counterfactual:
             (float(np.linalg.norm(probe.features[step] - own.features[query.step])), step, probe)
             for probe, steps in query.visited
             for step in steps
-            if query.answers[probe.episode.action(step)] != query.action
+            if query.answers[probe.seen_actions[step]] != query.action
         ]
         if not others:
             raise UserError(
@@ -34,7 +34,9 @@ class Counterfactual:
                 "Raise stimuli.episodes, or use another agent."
             )
         distance, step, probe = min(others, key=lambda other: other[0])
-        other = replace(query, episode=probe.episode, step=step)
+        other = replace(
+            query, episode=probe.episode, step=step, seen_action=probe.seen_actions[step]
+        )
         return Explanation(
             [
                 Panel(Phrase(key="counterfactual.panel_original"), query.original()),

@@ -4,6 +4,8 @@ from functools import partial
 from osf.desiderata import measure
 from osf.explanation import hold_in_rollout
 from osf.lockstep import lockstep
+from osf.pictures.footage import masked
+from osf.pictures.likeness import visibly_differ
 from osf.search import Hold, StoppingRule, find_holds
 from stimuli.explainers import Explanation, Panel, Phrase, Query
 from stimuli.record.pace import LONG_HOLD_SECONDS
@@ -30,7 +32,12 @@ class Semifactuals:
         }
         panels = [Panel(Phrase(key="osf.panel_original"), query.original())]
         panels += [_held_panel(query, hold, rollout) for rollout, hold in enumerate(holds)]
-        return Explanation(panels, _caption(query, holds), measures)
+        if (limit := panels[1].limit) is not None and limit < len(panels[0].frames):
+            own, held = (masked(panel.frames[limit], query.game) for panel in panels[:2])
+            measures["visible_at_limit"] = float(visibly_differ(own, held))
+        legend = ["osf.legend_outcomes"] * (len(holds) > 1)
+        legend += ["osf.legend_open"] * any(hold.stopped_by != "gap" for hold in holds)
+        return Explanation(panels, _caption(query, holds), measures, legend)
 
 
 def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:

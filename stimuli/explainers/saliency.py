@@ -49,7 +49,7 @@ class Saliency:
         return Explanation(
             [
                 Panel(Phrase(key="clip.panel_play"), frames),
-                Panel(Phrase(key="saliency.panel_overlay"), glowing),
+                Panel(Phrase(key="saliency.panel_overlay"), glowing, trails=False),
             ],
             Phrase(key="saliency.caption", values={"action": query.action}),
         )

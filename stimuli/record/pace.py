@@ -9,6 +9,7 @@ from stimuli.settings import ClipTiming
 LONG_HOLD_SECONDS = 0.8
 SWITCH_SECONDS = 0.3
 TAIL_SECONDS = 0.6
+MOMENT_SECONDS = 0.5
 SMOOTH_STEPS_A_SECOND = 10
 
 
@@ -19,11 +20,14 @@ class Pace:
     """Of playback."""
     pictures_per_step: int
     turn_based: bool = False
+    moment: int = 1
+    """The steps in which a decision shows, and which a prediction is about."""
 
     @classmethod
     def of(cls, clips: ClipTiming, game: Game, world: Simulator) -> "Pace":
         rate = game.steps_per_second(world) * clips.speed
-        return cls(clips, rate, world.pictures_per_step, game.turn_based)
+        moment = game.moment or (1 if game.turn_based else max(1, round(MOMENT_SECONDS * rate)))
+        return cls(clips, rate, world.pictures_per_step, game.turn_based, moment)
 
     def duration(self, seconds: float) -> dict[str, str | int | float]:
         """The values by which a phrase states a length of play."""
@@ -31,6 +35,11 @@ class Pace:
 
     def steps(self, seconds: float) -> int:
         return max(1, round(seconds * self.steps_per_second))
+
+    def seconds(self, steps: int) -> float:
+        """How long this many steps last at the clips' normal speed, rounded for a sentence."""
+        exact = steps * self.clips.follow / self.follow
+        return round(exact, 1) or round(exact, 2)
 
     @property
     def lead_in(self) -> int:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +16,30 @@ from osf.explanation import hold_in_rollout
 from osf.games import Game
 from osf.lockstep import Rollout, lockstep
 from osf.pictures.footage import masked
+from osf.pictures.sprites import Sighting, sighting
 from osf.protocols import Agent, Observation, Simulator
 from osf.search import Hold, StoppingRule, find_holds, find_osf
+from osf.simulators.factory import borrowed_simulators
+from stimuli.record.appearances import legible_steps, seen_actions
 
 EMBEDDING_BATCH = 64
+_NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
 _EPISODE_FIELDS = ("seed", "q", "rewards", "ends", "game_over")
 _OWN_FIELDS = ("fingerprints", "usable", "sampled", "probed", "gaps", "reward_aware_gaps",
-               "held_fingerprints", "early_peaks", "features")  # fmt: skip
+               "held_fingerprints", "early_peaks", "features", "seen_actions", "player", "ball",
+               "legible")  # fmt: skip
 Steps = NDArray[np.int64]
-Nominator = Callable[[Episode, Steps], Steps]
-"""Names the steps, among the usable ones, that a selection wants probed."""
+
+
+class Offered(NamedTuple):
+    """An episode's steps, in random order."""
+
+    usable: Steps
+    legible: Steps
+
+
+Nominator = Callable[[Episode, Offered], Steps]
+"""Names the steps that a selection wants probed."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +51,12 @@ class ProbePlan:
     rollouts: int
     samples: int
     calibration_samples: int
-    """The samples, and so many more that there are these in all, are held for `brief` steps."""
+    """So many random states are held for `brief` steps."""
     brief: int
     features: bool
     reward_aware: bool
+    moment: int
+    answers: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +67,13 @@ class ProbedEpisode:
     fingerprints: NDArray[np.uint32]
     usable: NDArray[np.bool_]
     """States with a whole lead-in before them and a recorded future after."""
+    legible: NDArray[np.bool_]
+    """States in which a viewer can see the decision."""
+    seen_actions: Steps
+    player: Sighting
+    ball: Sighting
     sampled: Steps
+    """Random states, legible as far as there are enough of those."""
     probed: Steps
     """The sampled and the nominated steps in order. The next three arrays have a row for each."""
     gaps: NDArray[np.float64]
@@ -89,19 +111,28 @@ def fingerprint(world: Simulator, game: Game) -> int:
 def probe_episode(
     agent: Agent, game: Game, plan: ProbePlan, nominators: Sequence[Nominator]
 ) -> ProbedEpisode:
-    fingerprints, observations = [], []
+    fingerprints, observations, sightings = [], [], []
+    sprites = (game.player_sprite if game.follows_player else None, game.ball_sprite)
 
     def watch(world: Simulator, observation: Observation) -> None:
         fingerprints.append(fingerprint(world, game))
+        picture = world.frame() if any(sprites) else _NO_PICTURE
+        sightings.append([sighting(picture, sprite) for sprite in sprites])
         if plan.features:
             observations.append(observation)
 
     [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
     usable = _usable(episode, fingerprints, plan.lead_in + game.life_intro, plan.horizon)
-    steps = np.flatnonzero(usable)
-    shuffled = np.random.default_rng(plan.seed).permutation(steps)
-    sampled = shuffled[: plan.samples]
-    nominated = {nominate.__name__: nominate(episode, steps) for nominate in nominators}
+    with borrowed_simulators(agent.spec, 1) as [world]:
+        actions = seen_actions(world, episode, plan.answers, game)
+    player, ball = np.swapaxes(sightings, 0, 1)
+    decided = [plan.answers[action] for action in actions]
+    legible = usable & legible_steps(player, ball, decided, game, plan.moment)
+    shuffled = np.random.default_rng(plan.seed).permutation(np.flatnonzero(usable))
+    offered = Offered(shuffled, shuffled[legible[shuffled]])
+    sampled = shuffled[np.argsort(~legible[shuffled], kind="stable")][: plan.samples]
+    calibrating = shuffled[: plan.calibration_samples]
+    nominated = {nominate.__name__: nominate(episode, offered) for nominate in nominators}
     probed = np.unique(np.concatenate([sampled, *nominated.values()]))
     curves = np.full((2, len(probed), plan.rollouts, plan.horizon), np.nan)
     held_fingerprints = np.zeros((len(probed), plan.horizon), np.uint32)
@@ -123,11 +154,11 @@ def probe_episode(
         for rollout, hold in enumerate(holds):
             curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
         held_fingerprints[row, : len(seen)] = seen
-        if step in sampled and holds[0].gaps:
+        if step in calibrating and holds[0].gaps:
             peaks.append(max(holds[0].gaps[: plan.brief]))
 
     lockstep(agent, [partial(probe, row) for row in range(len(probed))])
-    others = shuffled[plan.samples : plan.calibration_samples].tolist()
+    others = np.setdiff1d(calibrating, probed).tolist()
     briefly = StoppingRule(math.inf, min(plan.brief, plan.horizon))
     brief_holds = map(counted, find_holds(agent, episode, others, briefly))
     peaks += [max(hold.gaps) for hold in brief_holds if hold.gaps]
@@ -136,6 +167,10 @@ def probe_episode(
         nominated,
         fingerprints=np.array(fingerprints, np.uint32),
         usable=usable,
+        legible=legible,
+        seen_actions=actions,
+        player=player,
+        ball=ball,
         sampled=sampled,
         probed=probed,
         gaps=curves[0],

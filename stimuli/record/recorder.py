@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,8 @@ class Recording:
     pool: Pool
     number: int
     probe: ProbedEpisode
-    answer_shows: dict[int, bool] = field(default_factory=dict)
-    """By step: what `visible_first` has found so far."""
+    looked_at: dict[tuple[object, ...], Any] = field(default_factory=dict)
+    """What `select.visibility` has found so far."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Recorder:
             names = sorted(nominate.__name__ for nominate in nominators)
             for number in self.next_tier(pool):
                 plan = self._plan(pool, number)
-                key = key_of("probe", pool.player.key, game.mask, game.life_intro, plan, names)
+                key = key_of("probe", pool.player.key, game.without_wording(), plan, names)
                 keys[pool, number] = key
                 if not self._cache.get(key):
                     units[key] = partial(probe_episode, pool.player.agent, game, plan, nominators)
@@ -108,9 +108,9 @@ class Recorder:
         settings, pace, probes = self._setup.settings, self._setup.pace, self._probes
         testing = pool.purpose == Purpose.TEST
         calibrating = pool == self.calibrating_pool(pool.player) and not self.tiers[pool]
-        calibrating &= not all(
-            each.or_else(settings).delta for each in (settings, *settings.conditions)
-        )
+        wanted = SAMPLED_STATES
+        if not all(each.or_else(settings).delta for each in (settings, *settings.conditions)):
+            wanted = max(wanted, CALIBRATING_STATES // len(self.next_tier(pool)))
         seeds = np.random.SeedSequence([settings.seed, pool.set_number, pool.purpose, number])
         return ProbePlan(
             seed=int(seeds.generate_state(1)[0]),
@@ -119,9 +119,11 @@ class Recorder:
             horizon=probes.test_horizon if testing else pace.follow,
             rollouts=self._setup.rollouts,
             samples=0 if testing and not probes.holds_in_tests else SAMPLED_STATES,
-            calibration_samples=calibrating * CALIBRATING_STATES // len(self.next_tier(pool)),
+            calibration_samples=calibrating * wanted,
             # About δ's quantile of holds then lasts long enough to be seen as one.
             brief=pace.steps(LONG_HOLD_SECONDS),
             features=probes.features and not testing,
             reward_aware=settings.reward_aware,
+            moment=pace.moment,
+            answers=pool.player.answers,
         )

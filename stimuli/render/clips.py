@@ -4,14 +4,19 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from osf.games import Game
+import cv2
+
+from osf.games import Sign
 from osf.pictures.footage import masked
-from osf.pictures.video import FPS, Border, encode, framed
+from osf.pictures.sprites import find_sprite
+from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
 from stimuli.explainers import Explanation, Panel, Query
+from stimuli.render.marks import with_decision, with_trails
 
 TRIAL_FREEZE_SECONDS = 0.4
+TRAIL_COPIES = 4
 
 
 class View(NamedTuple):
@@ -20,9 +25,18 @@ class View(NamedTuple):
     frame: int
     border: Border
     cue: Phrase
+    is_paused: bool = False
+    sign: Sign | None = None
 
 
-def explanation_clip(query: Query, explanation: Explanation) -> tuple[Clip, bytes]:
+class Drawn(NamedTuple):
+    clip: Clip
+    video: bytes
+    still: bytes
+    """A JPEG of its last pause."""
+
+
+def explanation_clip(query: Query, explanation: Explanation) -> Drawn:
     """The lead-in, a pause at the query, and what follows with a second pause in it."""
     panels, settings = explanation.panels, query.pace.clips
     start, end = query.frame_index(0), query.frame_index(query.follow)
@@ -33,15 +47,15 @@ def explanation_clip(query: Query, explanation: Explanation) -> tuple[Clip, byte
     pause = round(settings.pause * FPS)
 
     def views(panel: Panel) -> list[View]:
-        action = Phrase(key="clip.cue_query", values={"action": panel.action or query.action})
         # A panel that reaches its limit early waits there for the others.
         limit = second if panel.limit is None else panel.limit
-        paused = View(min(limit, len(panel.frames) - 1), "plain", Phrase(key="clip.cue_paused"))
+        last = min(limit, len(panel.frames) - 1)
+        paused = View(last, "plain", Phrase(key="clip.cue_paused"), is_paused=True)
         if panel.limit is not None:
-            paused = View(limit, "limit", Phrase(key="osf.cue_limit"))
+            paused = View(limit, "limit", Phrase(key=explanation.limit_cue), is_paused=True)
         return [
             *_lead_in(query),
-            *[View(start, "query", action)] * pause,
+            *[_decision(query, panel.action or query.action)] * pause,
             *(_playing(panel, frame, query) if frame <= limit else paused for frame in before),
             *[paused] * pause,
             *(_playing(panel, f - second + limit, query) for f in following[len(before) :]),
@@ -51,22 +65,40 @@ def explanation_clip(query: Query, explanation: Explanation) -> tuple[Clip, byte
     markers = [
         _marker("clip.marker_query", first_pause, pause),
         _marker(
-            "osf.marker_limit" if limits else "clip.marker_later",
+            explanation.limit_label if limits else "clip.marker_later",
             first_pause + pause + len(before),
             pause,
         ),
     ]
-    return _compose(panels, [views(panel) for panel in panels], markers, query.game)
+    return _compose(panels, [views(panel) for panel in panels], markers, query)
 
 
-def trial_clip(query: Query, name_action: bool) -> tuple[Clip, bytes]:
+def trial_clip(query: Query, name_action: bool) -> Drawn:
     """The lead-in alone. Nothing after the query state is even filmed."""
-    cue = Phrase(key="clip.cue_trial_end")
+    end = View(query.frame_index(0), "query", Phrase(key="clip.cue_trial_end"), is_paused=True)
     if name_action:
-        cue = Phrase(key="clip.cue_query", values={"action": query.action})
-    frozen = [View(query.frame_index(0), "query", cue)] * round(TRIAL_FREEZE_SECONDS * FPS)
+        end = _decision(query, query.action)
+    frozen = [end] * round(TRIAL_FREEZE_SECONDS * FPS)
     panel = Panel(Phrase(key="clip.panel_play"), query.film([]))
-    return _compose([panel], [_lead_in(query) + frozen], [], query.game)
+    return _compose([panel], [_lead_in(query) + frozen], [], query)
+
+
+def legend_of(query: Query, explanation: Explanation) -> list[str]:
+    """The keys of the sentences that explain what `explanation_clip` adds to the panels."""
+    game = query.game
+    is_shown = {
+        "clip.legend_trail": any(panel.trails for panel in explanation.panels),
+        "clip.legend_outline": game.player_sprite is not None,
+        "clip.legend_sign": not game.signs.keys().isdisjoint(query.answers),
+        "clip.legend_bar": True,
+        "clip.legend_slow": query.slowed,
+    }
+    return [*explanation.legend, *(key for key in is_shown if is_shown[key])]
+
+
+def _decision(query: Query, answer: str) -> View:
+    cue = Phrase(key="clip.cue_query", values={"action": answer})
+    return View(query.frame_index(0), "query", cue, True, query.game.signs.get(answer))
 
 
 def _spread(start: int, end: int, seconds: float) -> list[int]:
@@ -98,15 +130,29 @@ def _time(frames: int) -> float:
     return round(frames / FPS, 3)
 
 
+def _draw(panel: Panel, view: View, query: Query) -> Frame:
+    game, pace = query.game, query.pace
+    plain = picture = masked(panel.frames[view.frame], game)
+    if view.is_paused and panel.trails:
+        first = max(0, view.frame - pace.moment * pace.pictures_per_step)
+        earlier = range(first, view.frame, max(1, (view.frame - first) // TRAIL_COPIES))
+        picture = with_trails([*(masked(panel.frames[frame], game) for frame in earlier), plain])
+    picture = enlarged(picture, game.enlarge)
+    if view.border == "query":
+        picture = with_decision(picture, game, find_sprite(plain, game.player_sprite), view.sign)
+    return framed(picture, 1, view.border)
+
+
 def _compose(
-    panels: Sequence[Panel], views: Sequence[list[View]], markers: list[Marker], game: Game
-) -> tuple[Clip, bytes]:
-    def draw(panel: Panel, frame: int, border: Border) -> Frame:
-        return framed(masked(panel.frames[frame], game), game.enlarge, border)
+    panels: Sequence[Panel], views: Sequence[list[View]], markers: list[Marker], query: Query
+) -> Drawn:
+    pauses: list[list[Frame]] = []
 
     def shots() -> Iterator[tuple[list[Frame], int]]:
         for same, repeats in groupby(zip(*views, strict=True)):
-            drawn = [draw(p, v.frame, v.border) for p, v in zip(panels, same, strict=True)]
+            drawn = [_draw(panel, view, query) for panel, view in zip(panels, same, strict=True)]
+            if all(view.is_paused for view in same):
+                pauses.append(drawn)
             yield drawn, len(list(repeats))
 
     cues = []
@@ -117,14 +163,15 @@ def _compose(
             cues.append(Cue(panel=number, text=text, start=_time(start), end=_time(end)))
             start = end
     video = encode(shots())
-    height, width = draw(panels[0], 0, "plain").shape[:2]
+    still = cv2.hconcat(pauses[-1])
+    height, width = still.shape[:2]
     clip = Clip(
         id=clip_id_of(video),
         seconds=_time(len(views[0])),
-        width=width * len(panels),
+        width=width,
         height=height,
         panels=[panel.label for panel in panels],
         markers=markers,
         cues=cues,
     )
-    return clip, video
+    return Drawn(clip, video, cv2.imencode(".jpg", still[..., ::-1])[1].tobytes())

@@ -19,7 +19,7 @@ from stimuli.record.probing import ProbedEpisode
 from stimuli.record.recorder import Recorder, Recording
 from stimuli.record.setup import Setup
 from stimuli.record.thresholds import Deltas
-from stimuli.render.clips import explanation_clip, trial_clip
+from stimuli.render.clips import Drawn, explanation_clip, legend_of, trial_clip
 from stimuli.select.picking import Slot
 from stimuli.select.states import State
 
@@ -30,6 +30,7 @@ class Rendered(BaseModel):
     clip: Clip
     caption: Phrase | None = None
     measures: dict[str, float] = {}
+    legend: list[str] = []
     filmed: list[int]
     """The fingerprints of the states in the clip."""
 
@@ -64,7 +65,8 @@ class Renderer:
             state, player = slot.state, slot.pool.player
             query = Query(player.agent, state.episode, state.step, 0.0, player.answers, setup.game,
                           setup.pace, state.slowed, setup.rollouts,
-                          reward_aware=setup.settings.reward_aware)  # fmt: skip
+                          reward_aware=setup.settings.reward_aware,
+                          seen_action=int(state.probe.seen_actions[state.step]))  # fmt: skip
             if slot.selection is None:
                 self._add(slot, _Job(query, names_action=slot.names_action), slot.names_action)
             for arm in arms:
@@ -97,8 +99,9 @@ class Renderer:
         batches.sort(key=lambda keys: self._jobs[keys[0]][1].arm is None)  # Slow ones first.
         units = [partial(_render_all, [self._jobs[key][1] for key in keys]) for keys in batches]
         for index, results in run_units("Drawing clips", units, progress):
-            for key, (rendered, video) in zip(batches[index], results, strict=True):
-                self._cache.put(rendered.clip.id, video)
+            for key, (rendered, drawn) in zip(batches[index], results, strict=True):
+                self._cache.put(rendered.clip.id, drawn.video)
+                self._cache.put(f"{rendered.clip.id}-still", drawn.still)
                 self._cache.put(key, rendered.model_dump_json().encode())
                 done[key] = rendered
         return {where: done[key] for where, key in self._keys.items()}
@@ -108,7 +111,7 @@ class Renderer:
         key = key_of(
             (BUNDLE_FORMAT, slot.pool.player.key, depends_on),
             (query.episode.seed, len(query.episode), query.step, query.slowed, query.rollouts),
-            (query.answers, query.pace, game.mask, game.persistence, game.enlarge),
+            (query.answers, query.pace, game.without_wording()),
             query.reward_aware,
         )
         self._keys[slot, job.arm.condition.name if job.arm else None] = key
@@ -126,18 +129,24 @@ class Renderer:
         return visited
 
 
-def _render_all(jobs: Sequence[_Job]) -> list[tuple[Rendered, bytes]]:
+def _render_all(jobs: Sequence[_Job]) -> list[tuple[Rendered, Drawn]]:
     return [_render(job) for job in jobs]
 
 
-def _render(job: _Job) -> tuple[Rendered, bytes]:
+def _render(job: _Job) -> tuple[Rendered, Drawn]:
     query = job.query
     if job.arm is None:
-        clip, video = trial_clip(query, job.names_action)
-        return Rendered(clip=clip, filmed=sorted(query.filmed)), video
+        drawn = trial_clip(query, job.names_action)
+        return Rendered(clip=drawn.clip, filmed=sorted(query.filmed)), drawn
     with running_plugin(job.arm.condition.explainer):
         explanation = job.arm.explainer.explain(query)
         check_explanation(explanation, query)
-        clip, video = explanation_clip(query, explanation)
-        caption, measures, filmed = explanation.caption, explanation.measures, sorted(query.filmed)
-        return Rendered(clip=clip, caption=caption, measures=measures, filmed=filmed), video
+        drawn = explanation_clip(query, explanation)
+        rendered = Rendered(
+            clip=drawn.clip,
+            caption=explanation.caption,
+            measures=explanation.measures,
+            legend=legend_of(query, explanation),
+            filmed=sorted(query.filmed),
+        )
+    return rendered, drawn

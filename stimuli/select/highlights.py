@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from osf.episode import Episode
-from stimuli.record.probing import Steps
+from stimuli.record.probing import Offered, Steps
 from stimuli.record.recorder import Recording
 from stimuli.select.picking import Demand
-from stimuli.select.selection import Request, Selection, highest_peaks, nominated_states
-from stimuli.select.states import State
+from stimuli.select.selection import Request, Selection, highest_peaks
+from stimuli.select.states import State, nominated_states
 
 IMPORTANT_STATES = 16
 ALIKE_QUANTILE = 0.1
 
 
-def important_steps(episode: Episode, usable: Steps) -> Steps:
-    return highest_peaks(np.ptp(episode.q, axis=1), usable, IMPORTANT_STATES)
+def important_steps(episode: Episode, offered: Offered) -> Steps:
+    return highest_peaks(np.ptp(episode.q, axis=1), offered.usable, IMPORTANT_STATES)
 
 
 class Highlights(Selection):

@@ -9,22 +9,20 @@ import numpy as np
 
 from osf.episode import Episode
 from stimuli.record.pace import LONG_HOLD_SECONDS
-from stimuli.record.probing import Steps
+from stimuli.record.probing import Offered, Steps
 from stimuli.record.recorder import Recording
 from stimuli.record.thresholds import Deltas
 from stimuli.select.picking import Demand
-from stimuli.select.selection import Request, Selection, highest_peaks, nominated_states, truthful
-from stimuli.select.states import State, sampled_states
-from stimuli.select.visibility import visible_first
+from stimuli.select.selection import Request, Selection, highest_peaks, truthful
+from stimuli.select.states import State, nominated_states, sampled_states
+from stimuli.select.visibility import hold_shows
 from stimuli.settings import SettingError
 
-URGENT_STATES, URGENT_STEPS = 6, 2
+URGENT_STATES, URGENT_STEPS = 10, 4
 STEPS_PAST_THE_LIMIT = 3
+SOONEST_APART = 2
+"""The first step of a hold is the agent's own."""
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
-# The holds that compared agents aim at. They take turns at the longer, as no two match exactly.
-LONG_AIM_SECONDS, SWITCH_AIM_SECONDS = (1.0, 1.7), 0.1
-PATIENT_EPISODES = 6
-"""How many episodes a patient request waits through for a hold near its aim."""
 
 
 class _Limit(NamedTuple):
@@ -32,12 +30,12 @@ class _Limit(NamedTuple):
     steps: int
 
 
-def urgent_steps(episode: Episode, usable: Steps) -> Steps:
+def urgent_steps(episode: Episode, offered: Offered) -> Steps:
     """Where the agent is about to prefer another action by far. Few sampled states are such."""
     steps = np.arange(len(episode.q))
     soon = episode.q[np.minimum(steps + URGENT_STEPS, steps[-1])]
     urgency = soon.max(axis=1) - soon[steps, episode.q.argmax(axis=1)]
-    return highest_peaks(urgency, usable, URGENT_STATES)
+    return highest_peaks(urgency, offered.legible, URGENT_STATES)
 
 
 class Informative(Selection):
@@ -46,81 +44,74 @@ class Informative(Selection):
         "change soon"
     )
     nominators = (urgent_steps,)
-    evens_out_holds = True
 
     def demands(self, request: Request) -> list[Demand]:
+        fallback = self.any_state(request)
+        for concession, candidates in {
+            "a hold that does not show at its limit": self._any_limit,
+            "a hold that reaches no limit": self._open_holds,
+            "a hold of another length": self._any_that_shows,
+        }.items():
+            offered = partial(candidates, request.deltas)
+            fallback = replace(
+                fallback, candidates=offered, concession=concession, fallback=fallback
+            )
         kinds = {
-            "long holds that differ from its own play": self._long_holds,
-            "quick switches": self._switches,
+            "long holds that visibly differ from its own play": self._long_holds,
+            "quick switches that can be seen": self._switches,
         }
-        last = self.any_state(request)
-        any_limit = replace(
-            last,
-            candidates=lambda tier: [
-                e.state for e in _limits(sampled_states(tier), request.deltas)
-            ],
-            concession="a hold of another length",
-            fallback=last,
-        )
         return [
             Demand(
-                partial(candidates, request),
+                partial(candidates, request.deltas),
                 partial(self._shortage, request, wanted),
-                fallback=any_limit,
+                fallback=fallback,
             )
             for wanted, candidates in kinds.items()
         ]
 
-    def _long_holds(self, request: Request, recordings: list[Recording]) -> Iterable[State]:
-        pace, limits = self.setup.pace, self._long_limits(recordings, request.deltas)
-        if request.turn is None:
-            return visible_first((state for state, _ in limits), self.setup)
-        aim = pace.steps(LONG_AIM_SECONDS[request.turn % 2])
-        if request.patient and recordings[0].number < PATIENT_EPISODES:
-            middle = pace.steps(sum(LONG_AIM_SECONDS) / 2)
-            limits = [each for each in limits if (each.steps > middle) == (aim > middle)]
-        # Few fit, so their lengths matter more than how their actions show.
-        return [state for state, _ in self._nearest_first(limits, aim)]
+    def _long_holds(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
+        return self._showing(self._long_limits(deltas, recordings))
 
-    def _switches(self, request: Request, recordings: list[Recording]) -> Iterator[State]:
-        pace, limits = self.setup.pace, self._short_limits(recordings, request.deltas)
-        if request.turn is not None:
-            limits = self._nearest_first(limits, pace.steps(SWITCH_AIM_SECONDS))
-        quick = (
-            replace(state, slowed=not pace.turn_based)
-            for state, steps in limits
-            if pace.is_switch(steps)
-        )
-        yield from visible_first(quick, self.setup)
-        # Where values change smoothly no hold ends at once, and the shortest ones stand in.
-        limits.sort(key=lambda each: each.steps)
-        yield from (state for state, steps in limits if pace.is_short(steps))
+    def _switches(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
+        pace, limits = self.setup.pace, self._short_limits(deltas, recordings)
+        # In a turn-based world, the gap opens before the two games can part.
+        states = (each.state for each in limits) if pace.turn_based else self._showing(limits)
+        return (replace(state, slowed=pace.moment > 1) for state in states)
 
-    def _long_limits(self, recordings: list[Recording], deltas: Deltas) -> list[_Limit]:
+    def _any_that_shows(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
+        return self._showing(_limits(_probed_states(recordings), deltas))
+
+    def _open_holds(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
+        whole_clip = [
+            _Limit(state, self.setup.pace.follow)
+            for state in truthful(sampled_states(recordings), deltas)
+            if (state.gaps() < deltas.study).all()
+        ]
+        return self._showing(whole_clip)
+
+    def _any_limit(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
+        return [each.state for each in _limits(_probed_states(recordings), deltas)]
+
+    def _showing(self, limits: list[_Limit]) -> Iterator[State]:
+        for state, steps in limits:
+            if state.is_legible and hold_shows(self.setup, state, steps):
+                yield state
+
+    def _long_limits(self, deltas: Deltas, recordings: list[Recording]) -> list[_Limit]:
         limits, pace = _limits(sampled_states(recordings), deltas), self.setup.pace
         return [
             each for each in limits if pace.is_long(each.steps) and each.state.departs(each.steps)
         ]
 
-    def _short_limits(self, recordings: list[Recording], deltas: Deltas) -> list[_Limit]:
+    def _short_limits(self, deltas: Deltas, recordings: list[Recording]) -> list[_Limit]:
         pace = self.setup.pace
-        states = [*sampled_states(recordings), *nominated_states(recordings, urgent_steps)]
+        longest = 1 if pace.turn_based else max(SOONEST_APART, pace.steps(LONG_HOLD_SECONDS) - 1)
         return [
             each
-            for each in _limits(states, deltas)
-            if (pace.is_switch(each.steps) or pace.is_short(each.steps))
+            for each in _limits(_probed_states(recordings), deltas)
+            if each.steps <= min(longest, pace.shown(pace.moment > 1))
             and each.state.departs(pace.steps(LONG_HOLD_SECONDS))
         ]
-
-    def _nearest_first(self, limits: list[_Limit], aim: int) -> list[_Limit]:
-        """Neither an outcome nor the length of its holds should give a compared agent away."""
-
-        def rank(limit: _Limit) -> tuple[bool, int]:
-            state, pace = limit.state, self.setup.pace
-            ends = state.episode.ends[state.step : state.step + pace.follow].any()
-            return bool(state.visible_losses(pace) or ends), abs(limit.steps - aim)
-
-        return sorted(limits, key=rank)
 
     def _shortage(self, request: Request, wanted: str) -> SettingError:
         """With advice, from counting the states that other values of δ would give."""
@@ -128,7 +119,7 @@ class Informative(Selection):
 
         def fitting(tried: Deltas) -> int:
             kinds = (self._long_limits, self._short_limits)
-            return min(len(limits(recordings, tried)) for limits in kinds)
+            return min(len(limits(tried, recordings)) for limits in kinds)
 
         deltas, advice = request.deltas, ""
         alone = fitting(Deltas(deltas.study, {}))
@@ -144,6 +135,10 @@ class Informative(Selection):
         if fitting(best := max(scaled, key=fitting)) > alone:
             advice += f" This agent has more at δ = {best.study:g}."
         return self.shortage(request, wanted, advice)
+
+
+def _probed_states(recordings: list[Recording]) -> list[State]:
+    return [*sampled_states(recordings), *nominated_states(recordings, urgent_steps)]
 
 
 def _limits(states: Iterable[State], deltas: Deltas) -> list[_Limit]:

@@ -49,6 +49,8 @@ class Slot:
     state: State = field(init=False)
     is_filled: bool = False
     concessions: list[str] = field(default_factory=list)
+    vetoed: list[str] = field(default_factory=list)
+    """The ids of the states that it had before."""
 
     @property
     def group(self) -> Group:
@@ -122,6 +124,7 @@ class Picker:
         self._count(slot, -1)
         self._untried.clear()
         slot.is_filled = False
+        slot.vetoed.append(slot.state.id)
         self._waiting.append(slot)
 
     def _candidates(self, slot: Slot) -> Iterator[State]:
@@ -152,22 +155,26 @@ class Picker:
         is_trial, own = slot.selection is None, state.fingerprint
         spacing = self._pace.lead_in + 1 if is_trial else self._spacing
         # A vetoed item still keeps its neighbours out, or its replacement would be the same scene.
-        for other in self._picked[slot.group] + self._vetoed[slot.group]:
+        others = self._picked[slot.group] + self._vetoed[slot.group]
+        for other in others:
             near = other.recording is state.recording and abs(other.step - state.step) < spacing
-            if other.fingerprint == own:
+            if other.fingerprint == own or (near and not may_be_near):
                 return False
-            if not may_be_near and (near or slot.demand.too_alike(state, other)):
-                return False
-        if may_overlap:
-            return True
+        if not may_overlap and self._overlaps(state, slot):
+            return False
+        # Last, since it may have to draw them.
+        return may_be_near or not any(slot.demand.too_alike(state, other) for other in others)
+
+    def _overlaps(self, state: State, slot: Slot) -> bool:
+        own = state.fingerprint
         # Games repeat, and a comparison's clip that was seen in teaching would name its agent.
         for (pool, selection), others in self._picked.items():
             elsewhere = selection == slot.selection and pool != slot.pool
             if elsewhere and any(own in self.revealed_by(other) for other in others):
-                return False
-        if is_trial and self._revealed[own] > 0:
-            return False
-        return not any(self._tested[each] > 0 for each in self.revealed_by(state))
+                return True
+        if slot.selection is None and self._revealed[own] > 0:
+            return True
+        return any(self._tested[each] > 0 for each in self.revealed_by(state))
 
 
 def fill_slots(pickers: Sequence[Picker], recorder: Recorder, may_concede: bool) -> None:
@@ -187,8 +194,8 @@ def fill_slots(pickers: Sequence[Picker], recorder: Recorder, may_concede: bool)
 def apply_vetoes(
     pickers: Sequence[Picker], recorder: Recorder, vetoes: Sequence[str], may_concede: bool
 ) -> None:
-    """A replacement can be vetoed in turn, wherever it stands in the list."""
-    waiting = list(dict.fromkeys(vetoes))
+    """A replacement can be vetoed in turn. The order of the list makes no difference."""
+    waiting = sorted(set(vetoes))
     while waiting:
         slots = [(picker, slot) for picker in pickers for slot in picker.slots if slot.is_filled]
         present = {slot.state.id for _, slot in slots}

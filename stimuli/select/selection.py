@@ -9,12 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stimuli.record.probing import Nominator, Steps
-from stimuli.record.recorder import Pool, Recorder, Recording
+from osf.episode import Episode
+from stimuli.record.probing import Nominator, Offered, Steps
+from stimuli.record.recorder import SAMPLED_STATES, Pool, Recorder, Recording
 from stimuli.record.setup import Setup
 from stimuli.record.thresholds import Deltas
 from stimuli.select.picking import Demand, Slot
-from stimuli.select.states import State, sampled_states
+from stimuli.select.states import State, nominated_states, sampled_states
 from stimuli.settings import KeyPath, SettingError
 
 PEAK_SPACING = 8
@@ -28,10 +29,6 @@ class Request:
     deltas: Deltas
     setting: KeyPath
     """The key to blame for a shortage."""
-    turn: int | None = None
-    """Set where agents are compared: it differs by one from each agent to the next."""
-    patient: bool = False
-    """The first picks gave an agent away, so wait for states that do not."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,6 @@ class Selection:
     """Completes "The condition showed ..., at"."""
     nominators: ClassVar[tuple[Nominator, ...]] = ()
     needs_features: ClassVar[bool] = False
-    evens_out_holds: ClassVar[bool] = False
-    """Whether it heeds a request's `turn` and `patient`."""
 
     def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
         demands = islice(cycle(self.demands(request)), count)
@@ -86,8 +81,16 @@ class Selection:
         )
 
 
+def random_steps(episode: Episode, offered: Offered) -> Steps:
+    return offered.usable[:SAMPLED_STATES]
+
+
 class RandomStates(Selection):
     description = "randomly chosen states"
+    nominators = (random_steps,)
+
+    def ranked(self, recordings: list[Recording]) -> Iterable[State]:
+        return nominated_states(recordings, random_steps)
 
 
 def truthful(states: Iterable[State], deltas: Deltas) -> Iterator[State]:
@@ -101,13 +104,9 @@ def truthful(states: Iterable[State], deltas: Deltas) -> Iterator[State]:
             yield state
 
 
-def nominated_states(recordings: list[Recording], nominator: Nominator) -> list[State]:
-    name = nominator.__name__
-    return [State(each, at) for each in recordings for at in each.probe.nominated[name].tolist()]
-
-
 def highest_peaks(heights: NDArray[Any], steps: Steps, count: int) -> Steps:
     peaks: list[int] = []
+    steps = np.sort(steps)
     for step in steps[np.argsort(-heights[steps], kind="stable")]:
         if len(peaks) < count and all(abs(step - peak) >= PEAK_SPACING for peak in peaks):
             peaks.append(step)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from osf.episode import Episode
 from stimuli.record.pace import Pace
-from stimuli.record.probing import ProbedEpisode
+from stimuli.record.probing import Nominator, ProbedEpisode, Steps
 from stimuli.record.recorder import Purpose, Recording
 from stimuli.record.setup import Player
 
@@ -43,9 +43,13 @@ class State:
     def fingerprint(self) -> int:
         return int(self.probe.fingerprints[self.step])
 
+    @property
+    def is_legible(self) -> bool:
+        return bool(self.probe.legible[self.step])
+
     def answer(self, steps_before: int = 0) -> str:
-        """What the agent does here, or did a little earlier."""
-        return self.player.answers[self.episode.action(self.step - steps_before)]
+        """What the agent decides here, or decided a little earlier."""
+        return self.player.answers[int(self.probe.seen_actions[self.step - steps_before])]
 
     def gaps(self, reward_aware: bool = False) -> NDArray[np.float64]:
         """By rollout and step of a hold from here."""
@@ -72,8 +76,15 @@ class State:
 
 
 def sampled_states(recordings: Sequence[Recording]) -> Iterator[State]:
-    """The sampled states in their random order, taking the episodes in turn."""
-    for steps in zip_longest(*(each.probe.sampled.tolist() for each in recordings)):
+    return _in_turn(recordings, [each.probe.sampled for each in recordings])
+
+
+def nominated_states(recordings: Sequence[Recording], nominator: Nominator) -> Iterator[State]:
+    return _in_turn(recordings, [each.probe.nominated[nominator.__name__] for each in recordings])
+
+
+def _in_turn(recordings: Sequence[Recording], steps_of_each: list[Steps]) -> Iterator[State]:
+    for steps in zip_longest(*(each.tolist() for each in steps_of_each)):
         for recording, step in zip(recordings, steps, strict=True):
             if step is not None:
                 yield State(recording, step)

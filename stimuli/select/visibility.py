@@ -1,46 +1,110 @@
-"""Prefers states in which the agent's answer can be seen: no paddle pushing against a wall."""
+"""Looks at a state as a participant will. Each look costs steps, so its result is kept."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-from osf.games import Game
+import numpy as np
+
+from osf.pictures.footage import masked
+from osf.pictures.likeness import Scene, visibly_differ
+from osf.pictures.sprites import MOVED, distance, sighting
+from osf.protocols import Frame
 from osf.simulators.factory import borrowed_simulators
-from stimuli.record.pace import SMOOTH_STEPS_A_SECOND
-from stimuli.record.probing import fingerprint
+from stimuli.record.appearances import is_whole, movement_of
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
-STEPS_TO_SHOW = 3
+TWIN_DISTANCE = 0.06
+"""Of the picture's longer side."""
+Look = TypeVar("Look", bound=Callable[..., Any])
 
 
-def visible_first(states: Iterable[State], setup: Setup) -> Iterator[State]:
-    """Lazily, since each state tried costs some steps of the simulator."""
-    if setup.game.fit_defaults and setup.pace.steps_per_second >= SMOOTH_STEPS_A_SECOND:
-        yield from states  # No few steps can be seen there, whatever the state.
-        return
-    steps = min(STEPS_TO_SHOW, setup.pace.steps(0.5)) if setup.game.fit_defaults else STEPS_TO_SHOW
-    hidden = []
-    for state in states:
-        known = state.recording.answer_shows
-        if state.step not in known:
-            known[state.step] = _answer_shows(state, setup.game, steps)
-        if known[state.step]:
-            yield state
-        else:
-            hidden.append(state)
-    yield from hidden
+def _remembered(look: Look) -> Look:
+    @wraps(look)
+    def remembered(setup: Setup, state: State, *more: int) -> Any:
+        known, key = state.recording.looked_at, (look, state.step, *more)
+        if key not in known:
+            known[key] = look(setup, state, *more)
+        return known[key]
+
+    return cast(Look, remembered)
 
 
-def _answer_shows(state: State, game: Game, steps: int) -> bool:
-    """Whether a moment of the agent's action looks different from every other answer."""
-    answers, results = state.player.answers, []
+@_remembered
+def answer_shows(setup: Setup, state: State) -> bool:
+    """Whether the agent's next moment looks different from a moment of each other answer."""
+    game, moment = setup.game, setup.pace.moment
+    rivals = {answer: action for action, answer in enumerate(state.player.answers)}
+    del rivals[state.answer()]
+    if game.follows_player:  # Its path tells the others apart.
+        own = movement_of(state.answer(), game)
+        rivals = {each: rivals[each] for each in rivals if movement_of(each, game) == own}
+    if not rivals or game.idle:  # Under `idle`, an action without effect is no answer of its own.
+        return True
+    [played] = _pictures(setup, state, _own_actions(state, moment))
+    held = (_pictures(setup, state, [action] * moment)[0] for action in rivals.values())
+    return all(visibly_differ(played, picture) for picture in held)
+
+
+@_remembered
+def hold_shows(setup: Setup, state: State, steps: int) -> bool:
+    """Whether a hold ends visibly apart from the agent's own play, with the player in view."""
+    game, held = setup.game, [state.episode.action(state.step)] * steps
+    if not steps or not state.departs(steps):
+        return False
+    if game.follows_player:
+        pictures = _pictures(setup, state, held, every_step=True)
+        path = np.array([sighting(picture, game.player_sprite) for picture in pictures])
+        is_apart = distance(path[-1], state.probe.player[state.step + steps]) >= MOVED
+        return is_apart and bool(is_whole(path, state.probe.player).mean() >= 0.5)
+    if setup.pace.moment == 1:  # Steps are so long that any other state looks different.
+        return True
+    [played] = _pictures(setup, state, _own_actions(state, steps))
+    return visibly_differ(played, _pictures(setup, state, held)[0])
+
+
+def near_twins(setup: Setup, one: State, other: State) -> bool:
+    """Whether two trials would stop on much the same picture."""
+    if setup.pace.turn_based:
+        return False
+    if setup.game.follows_player and setup.game.ball_sprite:
+        players = distance(one.probe.player[one.step], other.probe.player[other.step])
+        balls = distance(one.probe.ball[one.step], other.probe.ball[other.step])
+        return max(players, balls) < TWIN_DISTANCE
+    return _scene(setup, one).is_twin_of(_scene(setup, other))
+
+
+@_remembered
+def _scene(setup: Setup, state: State) -> Scene:
+    if setup.pace.moment == 1:  # Such steps are few and costly, so an episode is drawn in one go.
+        return _all_scenes(setup, replace(state, step=0))[state.step]
+    return Scene.of(_pictures(setup, state, [])[0])
+
+
+@_remembered
+def _all_scenes(setup: Setup, start: State) -> list[Scene]:
+    actions = _own_actions(start, len(start.episode))
+    return list(map(Scene.of, _pictures(setup, start, actions, every_step=True)))
+
+
+def _own_actions(state: State, steps: int) -> list[int]:
+    end = min(state.step + steps, len(state.episode))
+    return [state.episode.action(step) for step in range(state.step, end)]
+
+
+def _pictures(
+    setup: Setup, state: State, actions: Iterable[int], every_step: bool = False
+) -> list[Frame]:
+    """The picture after the actions, and if wanted, the one before each."""
+    pictures = []
     with borrowed_simulators(state.player.agent.spec, 1) as [world]:
         state.episode.seek(world, state.step)
-        start = world.snapshot()
-        for action in range(len(answers)):
-            world.restore(start)
-            for _ in range(steps):
-                if world.step(action).episode_end:
-                    break
-            results.append(fingerprint(world, game))
-    own = results[state.episode.action(state.step)]
-    return len({answer for answer, seen in zip(answers, results, strict=True) if seen == own}) == 1
+        for action in actions:
+            if every_step:
+                pictures.append(world.frame())
+            if world.step(action).episode_end:
+                break
+        pictures.append(world.frame())
+    return [masked(picture, setup.game) for picture in pictures]

@@ -1,15 +1,14 @@
-"""Which agent would you let play for you? The truth is the measured return."""
+"""Which agent would you let play for you? The truth is the measured return, or a stated one."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from statistics import fmean
-from typing import Literal
 
 from osf.digits import significant
 from osf.play import random_return
-from stimuli.bundle import MOST_BY_GUESSING, AgentComparison, TaskPages
+from stimuli.bundle import AgentComparison, Difficulty, Finding, Phrase, TaskPages
 from stimuli.record.recorder import Pool, Purpose
 from stimuli.record.returns import GAMES_PER_UNIT
+from stimuli.record.setup import Setup
 from stimuli.render.renderer import RenderedClips
 from stimuli.select.picking import Slot
 from stimuli.select.selection import Request
@@ -38,13 +37,25 @@ class AgentChoice(Task):
         episodes = [(Purpose.CHOICE, name) for each in settings.choices for name in each.agents]
         return Needs(episodes, sum(not each.preference for each in settings.choices))
 
-    def slots(self, set_number: int, patient: bool) -> list[Slot]:
+    @staticmethod
+    def check(setup: Setup) -> None:
+        for part, choice in enumerate(setup.settings.choices):
+            first, *others = (setup.players[name].agent.spec.env_options for name in choice.agents)
+            if not (choice.right or choice.preference) and any(each != first for each in others):
+                raise SettingError(
+                    ("choices", part, "agents"),
+                    "These agents were trained with different options of the game, so their "
+                    "returns may not compare. Give a question and its right answer, or state "
+                    "those options in game_options.",
+                )
+
+    def slots(self, set_number: int) -> list[Slot]:
         slots = []
         for part, choice in enumerate(self.settings.choices):
-            for turn, name in enumerate(choice.agents, set_number + part):
+            for name in choice.agents:
                 pool = Pool(set_number, Purpose.CHOICE, self.setup.players[name])
                 setting = ("choices", part, "clips")
-                request = Request(pool, self.recordings.deltas[name], setting, turn, patient)
+                request = Request(pool, self.recordings.deltas[name], setting)
                 for selection in self.recordings.selections:
                     slots += selection.slots(request, choice.clips, part)
         return slots
@@ -52,7 +63,12 @@ class AgentChoice(Task):
     def pages(self, slots: list[Slot], clips: RenderedClips) -> TaskPages:
         comparisons = []
         for part, (best, difficulty) in enumerate(self._truths):
-            agents = self.settings.choices[part].agents
+            choice = self.settings.choices[part]
+            agents, question = choice.agents, None
+            if choice.question:
+                question = Phrase(
+                    key=f"{self.name}.criterion", values={"question": choice.question}
+                )
             explained = self.explained([slot for slot in slots if slot.part == part], clips)
             shown = {
                 arm: {agent: [item for item in items if item.agent == agent] for agent in agents}
@@ -61,38 +77,41 @@ class AgentChoice(Task):
             name = f"set{slots[0].pool.set_number + 1}-{self.name}{part + 1}"
             comparisons.append(
                 AgentComparison(
-                    id=name, agents=agents, best=best, difficulty=difficulty, shown=shown
+                    id=name,
+                    agents=agents,
+                    best=best,
+                    difficulty=difficulty,
+                    shown=shown,
+                    prompt=question,
                 )
             )
         return TaskPages(comparisons=comparisons)
 
-    def gives_answers_away(self, slots_by_set: list[list[Slot]]) -> bool:
-        evened = [each.name for each in self.recordings.selections if each.evens_out_holds]
-        questions = []
-        for slots in slots_by_set:
-            for part, (best, _) in enumerate(self._truths):
-                holds: Counter[str] = Counter()
-                for slot in slots:
-                    if slot.is_filled and slot.part == part and slot.selection in evened:
-                        name = slot.pool.player.name
-                        holds[name] += slot.state.limits(self.recordings.deltas[name].study)[0] or 0
-                questions.append((holds, best))
-        return holds_give_away(questions)
+    def balance(self, sets: list[TaskPages]) -> list[Finding]:
+        """What an arm's explanation shows is its treatment, so a high score is no fault."""
+        return [
+            Finding(check=f"guessing: {self.name} in {arm}", figures=scores)
+            for arm, scores in guesses_by_arm(sets).items()
+            if scores
+        ]
 
     def guessing(self, sets: list[TaskPages]) -> dict[str, float]:
-        if not (scored := [each for pages in sets for each in pages.comparisons if each.best]):
+        """The analysis holds every arm against these, so they are the rules that all can see."""
+        if not (arms := list(guesses_by_arm(sets).values())):
             return {}
-        baselines = {"chance": fmean(1 / len(each.agents) for each in scored)}
-        for strategy, (measure, rule) in GUESSES.items():
-            if scores := [s for each in scored for s in _scores_by_arm(each, measure, rule)]:
-                baselines[strategy] = fmean(scores)
-        return baselines
+        shared = [rule for rule in GUESSES if all(rule in scores for scores in arms)]
+        chance = fmean(1 / len(each.agents) for each in _scored(sets))
+        return {"chance": chance} | {
+            rule: fmean(scores[rule] for scores in arms) for rule in shared
+        }
 
-    def _truth(self, part: int) -> tuple[str | None, Literal["clear", "close", "preference"]]:
+    def _truth(self, part: int) -> tuple[str | None, Difficulty]:
         """The best agent, and how hard that is to tell."""
         choice, returns = self.settings.choices[part], self.recordings.returns
         if choice.preference:
             return None, "preference"
+        if choice.right:
+            return choice.right, "stated"
         best, *others = sorted(choice.agents, key=lambda name: -returns[name].mean)
         for other in others:
             if returns[other].high >= returns[best].low:
@@ -112,26 +131,26 @@ class AgentChoice(Task):
         return best, "clear" if lead >= CLEAR_LEAD * (returns[best].mean - floor) else "close"
 
 
-def holds_give_away(questions: Iterable[tuple[Mapping[str, float], str | None]]) -> bool:
-    """Whether the longer, or the shorter, of the agents' total holds mostly names the best."""
-    scored = [(holds, best) for holds, best in questions if holds and best]
-    return len(scored) > 1 and any(
-        fmean(_guess(holds, rule, best) for holds, best in scored) > MOST_BY_GUESSING
-        for rule in (max, min)
-    )
-
-
-def _guess(totals: Mapping[str, float], rule: Rule, best: str | None) -> float:
-    """The chance of being right by picking the agent with, say, the `max`. A tie is a coin toss."""
-    picked = [name for name, total in totals.items() if total == rule(totals.values())]
-    return (best in picked) / len(picked)
-
-
-def _scores_by_arm(comparison: AgentComparison, measure: str, rule: Rule) -> list[float]:
-    """The rule's score in each condition that shows the measure."""
-    scores = []
-    for by_agent in comparison.shown.values():
-        if all(measure in item.measures for items in by_agent.values() for item in items):
-            totals = {a: sum(item.measures[measure] for item in by_agent[a]) for a in by_agent}
-            scores.append(_guess(totals, rule, comparison.best))
+def guesses_by_arm(sets: list[TaskPages]) -> dict[str, dict[str, float]]:
+    """By condition, the score of each rule whose measure its clips show."""
+    scored, scores = _scored(sets), dict[str, dict[str, float]]()
+    for arm in scored[0].shown if scored else ():
+        items = [item for each in scored for own in each.shown[arm].values() for item in own]
+        scores[arm] = {
+            name: fmean(_guess(each, arm, measure, rule) for each in scored)
+            for name, (measure, rule) in GUESSES.items()
+            if all(measure in item.measures for item in items)
+        }
     return scores
+
+
+def _scored(sets: list[TaskPages]) -> list[AgentComparison]:
+    return [each for pages in sets for each in pages.comparisons if each.best]
+
+
+def _guess(comparison: AgentComparison, arm: str, measure: str, rule: Rule) -> float:
+    """The chance of being right by picking the agent with, say, the `max`. A tie is a coin toss."""
+    shown = comparison.shown[arm]
+    totals = {agent: sum(item.measures[measure] for item in shown[agent]) for agent in shown}
+    picked = [agent for agent, total in totals.items() if total == rule(totals.values())]
+    return (comparison.best in picked) / len(picked)

@@ -1,8 +1,9 @@
-"""What will the agent do next? Its states are clear-cut, and balanced so that no guess pays."""
+"""What will the agent mostly do next? Each key can be seen, and no guess pays."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, partial
+from itertools import chain, islice, zip_longest
 from statistics import fmean
 
 import numpy as np
@@ -14,12 +15,15 @@ from stimuli.record.setup import Setup
 from stimuli.render.renderer import RenderedClips
 from stimuli.select.picking import Demand, Slot
 from stimuli.select.states import State
-from stimuli.select.visibility import visible_first
+from stimuli.select.visibility import answer_shows, near_twins
 from stimuli.settings import SettingError, StimuliSettings
-from stimuli.tasks.task import MORE_STATES, Needs, Task, all_trials, make_trial
+from stimuli.tasks.moments import Moment, moments_of
+from stimuli.tasks.task import MORE_STATES, Needs, Recordings, Task, all_trials, make_trial
 
 REGULAR_USE = 4
-"""An answer is asked about if the first episodes clearly keep it, and switch to it, this often."""
+"""An answer is asked about if the first episodes keep it, and switch to it, this often."""
+LOOKS_AN_EPISODE = 12
+"""For each kind. A look draws pictures, and an episode's states are much alike."""
 Kind = tuple[str, bool]
 """An answer, and whether the agent keeps it or switches to it."""
 
@@ -27,6 +31,10 @@ Kind = tuple[str, bool]
 class Prediction(Task):
     label, noun = "Prediction", "action-prediction trial"
     fewest = 2
+
+    def __init__(self, name: str, recordings: Recordings) -> None:
+        super().__init__(name, recordings)
+        self._moments = cache(partial(moments_of, setup=self.setup))
 
     @staticmethod
     def needs(settings: StimuliSettings) -> Needs:
@@ -43,12 +51,14 @@ class Prediction(Task):
         if len(set(asked or known)) < 2:
             raise SettingError(("prediction", "answers"), "Prediction needs two different answers.")
 
-    def slots(self, set_number: int, patient: bool) -> list[Slot]:
+    def slots(self, set_number: int) -> list[Slot]:
         """The trials, then the practice trial. Each answer is kept and switched to in turn."""
         kinds = []
         for number in range(self.settings.prediction.items):
             lap, position = divmod(number, len(self._answers))
-            kinds.append((self._answers[position], (lap + position) % 2 == 0))
+            answer = self._answers[position]
+            ways = self._ways(answer, self._answers)
+            kinds.append((answer, ways[(lap + position) % len(ways)]))
         demands = {kind: self._demand(kind) for kind in kinds}
         pool = Pool(set_number, Purpose.TEST, self.setup.explained)
         return [Slot(pool, demands[kind]) for kind in [*kinds, kinds[0]]]
@@ -73,9 +83,10 @@ class Prediction(Task):
         answers = dict(Counter(trial.answer for trial in trials))
         keeps = sum(trial.answer == trial.previous for trial in trials)
         figures = {"keeps": keeps, "switches": len(trials) - keeps, "least_lead": self._margin}
+        moment = {"steps_asked": self.setup.pace.moment}
         return [
             Finding(check="balance: answers", figures=answers, note=note),
-            Finding(check=f"balance: {self.name}", figures=figures),
+            Finding(check=f"balance: {self.name}", figures=figures | moment),
         ]
 
     def guessing(self, sets: list[TaskPages]) -> dict[str, float]:
@@ -83,86 +94,81 @@ class Prediction(Task):
         return super().guessing(sets) | {"repeat_last": repeat_last}
 
     @cached_property
-    def _first_states(self) -> list[State]:
+    def _first_moments(self) -> list[Moment]:
         """The first set's first test episodes decide the question, so every set asks the same."""
-        pool = Pool(0, Purpose.TEST, self.setup.explained)
-        return _usable_states(self.recordings.recorder.tiers[pool][0])
+        first_tier = self.recordings.recorder.tiers[Pool(0, Purpose.TEST, self.setup.explained)][0]
+        return [moment for each in first_tier for moment in self._moments(each)]
 
     @cached_property
     def _margin(self) -> float:
-        """By how much the best answer's Q-value must lead."""
-        leads = [_lead(state) for state in self._first_states]
+        """By how much the right answer's Q-value must lead."""
+        leads = [moment.lead for moment in self._first_moments]
         return float(np.quantile(leads or [0], self.settings.prediction.margin_quantile))
 
     @cached_property
     def _answers(self) -> list[str]:
         """Those to offer, in the game's order."""
-        own = self.setup.explained.answers
+        own, moments = self.setup.explained.answers, self._first_moments
         in_order = [each for each in dict.fromkeys([*self.setup.game.groups, *own]) if each in own]
-        clear = Counter(self._kind(s) for s in self._first_states if _lead(s) > self._margin)
-        use = {answer: min(clear[answer, True], clear[answer, False]) for answer in in_order}
-        given = Counter(state.answer() for state in self._first_states)
-        ranked = sorted(use, key=lambda each: (-use[each], -clear[each, True], -given[each]))
+        steady = Counter((each.answer, each.keeps) for each in moments if each.is_steady)
+        use = {a: min(steady[a, keeps] for keeps in self._ways(a, in_order)) for a in in_order}
+        given = Counter(moment.answer for moment in moments)
+        ranked = sorted(use, key=lambda each: (-use[each], -given[each]))
         regular = ranked[:2] + [answer for answer in ranked[2:] if use[answer] >= REGULAR_USE]
         return [each for each in in_order if each in (self.settings.prediction.answers or regular)]
 
-    def _previous(self, state: State) -> str:
-        """What a viewer last saw the agent do."""
-        return state.answer(self.setup.pace.steps(self.settings.prediction.lookback))
-
-    def _kind(self, state: State) -> Kind:
-        return state.answer(), state.answer() == self._previous(state)
+    def _ways(self, answer: str, offered: list[str]) -> list[bool]:
+        """Whether it is asked as kept, as switched to, or as both in turn."""
+        one_off = self.setup.game.one_off
+        return [True, False] if set(one_off).isdisjoint(offered) else [answer not in one_off]
 
     def _demand(self, kind: Kind) -> Demand:
-        shortage, demand = partial(_shortage, kind), None
-        fallbacks: dict[str, Callable[[State], bool]] = {
-            "another right answer": lambda state: state.answer() in self._answers,
-            "keeping in place of switching, or the reverse": lambda state: (
-                state.answer() == kind[0]
-            ),
-            "a smaller lead": lambda state: self._kind(state) == kind,
+        def is_of_kind(moment: Moment) -> bool:
+            return (moment.answer, moment.keeps) == kind
+
+        def is_clear_cut(moment: Moment) -> bool:
+            return is_of_kind(moment) and moment.is_steady and moment.lead >= self._margin
+
+        def has_the_answer(moment: Moment) -> bool:
+            return moment.answer == kind[0]
+
+        lesser_kinds: dict[str, Callable[[list[Recording]], Iterable[State]]] = {
+            "another right answer": partial(self._clearest, lambda m: m.answer in self._answers),
+            "an answer that hardly shows": partial(self._clearest, has_the_answer),
+            "keeping in place of switching, or the reverse": partial(self._shown, has_the_answer),
+            "a smaller lead": partial(self._shown, is_of_kind),
         }
-        for concession, fits in fallbacks.items():
-            candidates = partial(self._clearest, fits)
-            demand = Demand(candidates, shortage, fallback=demand, concession=concession)
-        return Demand(partial(self._clear_cut, kind), shortage, fallback=demand)
+        shortage, twins, demand = partial(_shortage, kind), partial(near_twins, self.setup), None
+        for concession, candidates in lesser_kinds.items():
+            demand = Demand(candidates, shortage, twins, demand, concession)
+        return Demand(partial(self._shown, is_clear_cut), shortage, twins, demand)
 
-    def _clearest(self, fits: Callable[[State], bool], recordings: list[Recording]) -> list[State]:
-        return sorted(filter(fits, _usable_states(recordings)), key=_lead, reverse=True)
+    def _clearest(self, fits: Callable[[Moment], bool], recordings: list[Recording]) -> list[State]:
+        moments = [moment for each in recordings for moment in self._moments(each) if fits(moment)]
+        return [moment.state for moment in sorted(moments, key=lambda moment: -moment.lead)]
 
-    def _clear_cut(self, kind: Kind, recordings: list[Recording]) -> Iterator[State]:
-        states = _usable_states(recordings)
-        order = np.random.default_rng(recordings[0].probe.episode.seed).permutation(len(states))
-        shuffled = (states[index] for index in order)
-        fitting = (s for s in shuffled if self._kind(s) == kind and _lead(s) > self._margin)
-        return visible_first(fitting, self.setup)
+    def _shown(
+        self, fits: Callable[[Moment], bool], recordings: list[Recording]
+    ) -> Iterator[State]:
+        """Those in which the answer can be seen, taking the episodes in turn."""
+        by_episode = [islice(filter(fits, self._moments(r)), LOOKS_AN_EPISODE) for r in recordings]
+        for moment in chain.from_iterable(zip_longest(*by_episode)):
+            if moment and answer_shows(self.setup, moment.state):
+                yield moment.state
 
     def _trial(self, slot: Slot, clips: RenderedClips) -> Trial:
-        values = _answer_values(slot.state)
+        state, pace = slot.state, self.setup.pace
+        [moment] = (each for each in self._moments(state.recording) if each.state is state)
+        length = pace.duration(pace.seconds(pace.moment))
         return make_trial(
             slot,
             clips,
-            prompt=Phrase(key=f"{self.name}.question"),
+            prompt=Phrase(key=f"{self.name}.question", values=length),
             options=dict.fromkeys(self._answers),
-            answer=slot.state.answer(),
-            previous=self._previous(slot.state),
-            q_values={answer: values[answer] for answer in self._answers},
+            answer=moment.answer,
+            previous=moment.previous,
+            q_values={answer: moment.values[answer] for answer in self._answers},
         )
-
-
-def _usable_states(recordings: list[Recording]) -> list[State]:
-    return [State(r, at) for r in recordings for at in np.flatnonzero(r.probe.usable).tolist()]
-
-
-def _answer_values(state: State) -> dict[str, float]:
-    """Each answer's best Q-value."""
-    pairs = zip(state.player.answers, state.episode.q[state.step].tolist(), strict=True)
-    return dict(sorted(pairs, key=lambda pair: pair[1]))
-
-
-def _lead(state: State) -> float:
-    second, best = sorted(_answer_values(state).values())[-2:]
-    return best - second
 
 
 def _shortage(kind: Kind) -> SettingError:

@@ -79,7 +79,7 @@ class Task(ABC):
         """Refuse settings that do not suit the agents."""
 
     @abstractmethod
-    def slots(self, set_number: int, patient: bool) -> list[Slot]:
+    def slots(self, set_number: int) -> list[Slot]:
         """One stimulus set's items. A task without any is left out of the study."""
 
     @abstractmethod
@@ -89,10 +89,6 @@ class Task(ABC):
     def kept(self, filled: list[Slot]) -> list[Slot]:
         """Those of a set's slots to use, in case some stayed empty. The last may be dropped too."""
         return filled
-
-    def gives_answers_away(self, slots_by_set: list[list[Slot]]) -> bool:
-        """If so, everything is picked once more, with `patient` slots."""
-        return False
 
     def balance(self, sets: list[TaskPages]) -> list[Finding]:
         """Its lines of the audit. A finding can carry a note."""

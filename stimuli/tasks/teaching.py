@@ -16,7 +16,7 @@ class Teaching(Task):
     def needs(settings: StimuliSettings) -> Needs:
         return Needs([(Purpose.TEACH, settings.agent)])
 
-    def slots(self, set_number: int, patient: bool) -> list[Slot]:
+    def slots(self, set_number: int) -> list[Slot]:
         pool = Pool(set_number, Purpose.TEACH, self.setup.explained)
         request = Request(pool, self.recordings.deltas[self.settings.agent], ("teaching", "items"))
         count = self.settings.teaching.items

@@ -12,7 +12,7 @@ from stimuli.record.recorder import Pool, Purpose, Recording
 from stimuli.render.renderer import RenderedClips
 from stimuli.select.picking import Demand, Slot
 from stimuli.select.states import State, sampled_states
-from stimuli.select.visibility import visible_first
+from stimuli.select.visibility import near_twins
 from stimuli.settings import SettingError, StimuliSettings
 from stimuli.tasks.task import MORE_STATES, Needs, Task, all_trials, make_trial
 
@@ -28,7 +28,7 @@ class Tolerance(Task):
         own = settings.tolerance
         return Needs([(Purpose.TEST, settings.agent)], own.items, own.lengths)
 
-    def slots(self, set_number: int, patient: bool) -> list[Slot]:
+    def slots(self, set_number: int) -> list[Slot]:
         pool, holds = Pool(set_number, Purpose.TEST, self.setup.explained), self._holds()
         demands = {hold: self._demand(*hold) for hold in holds}
         return [Slot(pool, demands[hold], names_action=True, wanted=hold) for hold in holds]
@@ -75,13 +75,14 @@ class Tolerance(Task):
     def _demand(self, seconds: float, answer: str) -> Demand:
         decided = partial(self._decided, seconds, answer)
         shortage = partial(self._shortage, seconds, answer)
-        own_play = Demand(
-            partial(decided, False), shortage, concession="a hold that is its own play"
+        twins = partial(near_twins, self.setup)
+        unclear = Demand(
+            partial(decided, False), shortage, twins, concession="a hold that does not show"
         )
-        return Demand(partial(decided, True), shortage, fallback=own_play)
+        return Demand(partial(decided, True), shortage, twins, fallback=unclear)
 
     def _decided(
-        self, seconds: float, answer: str, must_depart: bool, recordings: list[Recording]
+        self, seconds: float, answer: str, must_show: bool, recordings: list[Recording]
     ) -> Iterator[State]:
         """States where the answer is the same under both gaps, every arm's δ and every rollout."""
         steps = self.setup.pace.steps(seconds)
@@ -91,10 +92,10 @@ class Tolerance(Task):
             gaps = np.concatenate([state.gaps(), state.gaps(reward_aware=True)])[:, :steps]
             # Comparisons with NaN are false, which leaves out holds that an end cut short.
             decided = gaps < 0.75 * min(deltas) if answer == "same" else gaps[:, -2:] >= max(deltas)
-            return bool(decided.all()) and (state.departs(steps) or not must_depart)
+            shows = state.is_legible and state.departs(steps)
+            return bool(decided.all()) and (shows or not must_show)
 
-        states = filter(is_decided, sampled_states(recordings))
-        return visible_first(states, self.setup) if must_depart else states
+        return filter(is_decided, sampled_states(recordings))
 
     def _shortage(self, seconds: float, answer: str) -> SettingError:
         [length] = self.setup.pace.duration(seconds).values()

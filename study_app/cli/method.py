@@ -46,10 +46,10 @@ def agents(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps(rows, indent=2))
         return
-    print(f"{'Name':25}{'Environment':16}{'Sees':8}{'Return':>8}{'Random':>8}")
+    print(f"{'Name':25}{'Environment':29}{'Sees':8}{'Return':>8}{'Random':>8}")
     for name, card in cards.items():
         returns = f"{card.mean_return:8.1f}{card.random_return:8.1f}"
-        print(f"{name:25}{card.spec.env:16}{card.spec.observation:8}{returns}")
+        print(f"{name:25}{card.spec.env:29}{card.spec.observation:8}{returns}")
 
 
 @commands.command()

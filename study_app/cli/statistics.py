@@ -214,14 +214,15 @@ def power(
 def _study_design(study: "Study") -> tuple["Plan", list[str], int | None]:
     """The plan, the conditions, and how many trials the primary outcome counts."""
     from stimuli.build import task_needs
+    from study_app.study.planned_power import primary_trials
 
     needs, session = task_needs(study.stimuli), study.session
-    trials = {f"{name}_accuracy": n.scored_items for name, n in needs.items() if n.scored_items}
-    shares = [*trials, *(f"{name}_credit" for name in needs if needs[name].partial_credit)]
+    shares = [f"{name}_accuracy" for name in needs if needs[name].scored_items]
+    shares += [f"{name}_credit" for name in needs if needs[name].partial_credit]
     conditions = [condition.name for condition in study.stimuli.conditions]
     scales = [scale for page in session.questionnaires for scale in page.scales()]
     study.analysis.check(conditions, shares, scales, session.confidence)
-    return study.analysis, conditions, trials.get(study.analysis.primary)
+    return study.analysis, conditions, primary_trials(study)
 
 
 def _plan(planned: "Plan | None", test: str | None, alpha: float | None) -> "Plan":

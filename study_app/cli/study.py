@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from study_app.cli.env_options import EnvOptions, read_options
 from study_app.cli.progress import progress_display
 
 if TYPE_CHECKING:
+    from stimuli.bundle import Manifest
     from study_app.study import Study
 
 commands = typer.Typer()
@@ -44,7 +46,7 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")],
     template: Annotated[
-        str, typer.Option(help="pong, mspacman, baselines or mountain-car.")
+        str, typer.Option(help="pong, mspacman, baselines, mountain-car or strategies.")
     ] = "pong",
     game: Annotated[
         str | None,
@@ -67,10 +69,12 @@ def check(study: StudyArgument, database: DatabaseOption = None) -> None:
     """Check study.toml, its agents, explainers and bundle, without generating anything."""
     from stimuli.build import load
     from stimuli.bundle import read_manifest
+    from stimuli.generate import keeps_piloted_trials
     from study_app.export.description import check_plan
     from study_app.store.phases import seen_bundles, study_design
     from study_app.study import load_study
     from study_app.study.design import placeholder_error
+    from study_app.study.planned_power import power_statement
     from study_app.study.translation import translation_gaps
 
     loaded = load_study(study)
@@ -84,16 +88,22 @@ def check(study: StudyArgument, database: DatabaseOption = None) -> None:
         print(f"Warning: {gap}")
     names = ", ".join(condition.name for condition in design.conditions)
     print(f"{loaded.file.path} is valid: {inputs.env}, with the conditions {names}.")
-    is_frozen = "main" in seen_bundles(loaded, database)
+    seen, whole = seen_bundles(loaded, database), None
+    is_frozen = "main" in seen
+
+    def is_kept(manifest: "Manifest") -> bool:
+        return manifest.inputs == inputs.key or keeps_piloted_trials(manifest, design, inputs, seen)
+
     if not is_frozen and not (folder / "bundle/manifest.json").exists():
         print(f"It has no bundle yet. Run `osf-study generate {folder}`.")
-    elif not is_frozen and read_manifest(folder / "bundle").inputs != inputs.key:
+    elif not is_frozen and not is_kept(read_manifest(folder / "bundle")):
         print(f"Its bundle is out of date. Run `osf-study generate {folder}`.")
     else:
         check_plan(loaded, whole := study_design(loaded, database, to_serve=True))
         print(f"Its bundle is up to date{', and frozen for the main phase' * is_frozen}.")
         if unfinished := placeholder_error(loaded, whole):
             print(f"Before anyone takes part: {unfinished}")
+    print(power_statement(loaded, whole.manifest if whole else None))
 
 
 @commands.command()
@@ -104,12 +114,16 @@ def generate(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
     database: DatabaseOption = None,
+    renew: Annotated[
+        bool, typer.Option("--renew", help="Replace an earlier release's bundle that pilots saw.")
+    ] = False,
 ) -> None:
     """Make the study's clips and trials, audit them, and write the contact sheet."""
     from stimuli.audit.text import audit_lines, cautions
     from stimuli.generate import generate as generate_bundle
     from study_app.store.phases import bundles_in_use
     from study_app.study import load_study
+    from study_app.study.planned_power import power_statement
 
     def seen() -> dict[str, str]:
         return bundles_in_use(loaded, database)
@@ -124,9 +138,12 @@ def generate(
             scheduler=scheduler,
             seen=seen,
             progress=progress,
+            renew=renew,
+            remark=partial(power_statement, loaded),
         )
     _warn_without_mask(loaded, manifest.env)
     print("Audit", *audit_lines(manifest.audit), sep="\n  ")
+    print(power_statement(loaded, manifest))
     for caution in cautions(manifest):
         print(f"Note: {caution}")
     state = {
@@ -134,6 +151,8 @@ def generate(
         "mended": "Mended the clips that were missing or damaged",
         "unchanged": "Nothing has changed",
         "frozen": "Nothing has changed: the main phase uses this bundle, so it stays as it is",
+        "piloted": "Nothing has changed: pilots saw this bundle of an earlier release, so it keeps "
+        "its trials. For today's, which are easier to answer, add --renew",
     }[change]
     print(f"{state}. Review the bundle in {loaded.folder / 'bundle' / 'index.html'}")
 

@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 from typing import TypeVar
 
-from stimuli.bundle import AgentComparison, ExplainedItem, TaskPages, Trial
+from stimuli.bundle import AgentComparison, Arm, ExplainedItem, TaskPages, Trial
 from study_app.session.steps import Ask, Shown, Step, Value
 from study_app.study.design import CONFIDENCE_POINTS, Cell, Design
 from study_app.study.questionnaires import Questionnaire
@@ -63,29 +63,31 @@ class Script:
         """The steps after assignment."""
         manifest = self.design.manifest
         stimuli = next(each for each in manifest.sets if each.id == cell.stimulus_set)
-        explainer = next(arm.explainer for arm in manifest.conditions if arm.name == cell.condition)
+        arm = next(arm for arm in manifest.conditions if arm.name == cell.condition)
         total = sum(len(task.trials) for task in stimuli.tasks.values())
         trials_before = letters_used = 0
         for name, task in stimuli.tasks.items():
             if task.lessons:
-                yield from self._lessons(name, task.lessons[cell.condition], explainer)
+                yield from self._lessons(name, task.lessons[arm.name], arm)
             if task.trials:
                 yield from self._trials(name, task, trials_before, total)
                 trials_before += len(task.trials)
             for number, each in enumerate(self._shuffled(task.comparisons, f"{name}s"), 1):
-                yield from self._comparison(name, number, each, letters_used, cell, explainer)
+                yield from self._comparison(name, number, each, letters_used, arm)
                 letters_used += len(each.agents)
         for number, page in enumerate(self.design.session.questionnaires, 1):
             yield f"questionnaire/{number}", partial(_questionnaire, page)
 
-    def _lessons(self, name: str, items: list[ExplainedItem], explainer: str) -> Iterator[Planned]:
-        intro = partial(self._text, f"{name}.intro_title", f"{explainer}.instructions")
+    def _lessons(self, name: str, items: list[ExplainedItem], arm: Arm) -> Iterator[Planned]:
+        def intro() -> Step:
+            return Step("text", self.design.say(f"{name}.intro_title"), [self._how_to_read(arm)])
+
         yield f"{name}/intro", intro
         for number, item in enumerate(self._shuffled(items, name), 1):
             title = self.design.say(f"{name}.title", number=number, count=len(items))
-            yield f"{name}/{number}", partial(self._watch, name, title, item, explainer)
-        if self.design.check_answers(explainer):
-            yield f"{name}/check", partial(self._explanation_check, name, explainer)
+            yield f"{name}/{number}", partial(self._watch, name, title, item, arm)
+        if self.design.check_answers(arm.explainer):
+            yield f"{name}/check", partial(self._explanation_check, name, arm.explainer)
 
     def _trials(self, name: str, task: TaskPages, before: int, total: int) -> Iterator[Planned]:
         """The attention checks are spread over the `total` trials of all tasks."""
@@ -102,30 +104,34 @@ class Script:
                     yield f"{name}/attention/{check}", partial(self._attention, check)
 
     def _comparison(
-        self, name: str, number: int, item: AgentComparison, used: int, cell: Cell, explainer: str
+        self, name: str, number: int, item: AgentComparison, used: int, arm: Arm
     ) -> Iterator[Planned]:
         """Letters follow those `used`, so that nobody carries an opinion of "Player A" along."""
         say, step_id = self.design.say, f"{name}/{number}"
         alphabet, agents = say(f"{name}.letters"), self._shuffled(item.agents, step_id)
         letters = {agent: alphabet[n % len(alphabet)] for n, agent in enumerate(agents, used)}
         intro = f"{name}.intro" if number == 1 else f"{name}.intro_again"
+        question = say(f"{name}.question")
+        if item.prompt:
+            intro, question = f"{name}.intro_criterion", self.design.wording.say(item.prompt)
         yield (
             f"{step_id}/intro",
-            partial(self._text, f"{name}.intro_title", intro, count=len(agents)),
+            partial(self._text, f"{name}.intro_title", intro, count=len(agents), question=question),
         )
         review: list[Shown] = []
         for agent, letter in letters.items():
-            clips = item.shown[cell.condition][agent]
+            clips = item.shown[arm.name][agent]
             for place, clip in enumerate(clips, 1):
                 title = say(f"{name}.clip_title", letter=letter, number=place, count=len(clips))
                 tab = say(f"{name}.tab", letter=letter, number=place)
-                review.append(Shown(clip.clip, clip.caption, tab))
-                watch = partial(self._watch, f"{name}_clip", title, clip, explainer)
+                heading = say(f"{name}.showing", letter=letter, number=place)
+                review.append(Shown(clip.clip, clip.caption, tab, heading))
+                watch = partial(self._watch, f"{name}_clip", title, clip, arm)
                 yield f"{step_id}/clip/{len(review)}", watch
 
         def choose() -> Step:
             options = {agent: say(f"{name}.player", letter=letters[agent]) for agent in agents}
-            asks = self._with_confidence(Ask("answer", say(f"{name}.question"), options, item.best))
+            asks = self._with_confidence(Ask("answer", question, options, item.best))
             if self.design.session.ask_why:
                 asks += [Ask("why", say(f"{name}.why"), kind="text", optional=True, max=WHY_LENGTH)]
             title, body = say(f"{name}.title"), [say(f"{name}.body")]
@@ -137,11 +143,15 @@ class Script:
         say, rules = self.design.say, self.design.game.rules
         return [say("instructions.body"), say("instructions.rules", rules=rules) if rules else ""]
 
+    def _how_to_read(self, arm: Arm) -> str:
+        legend = " ".join(map(self.design.say, arm.legend))
+        return "\n\n".join(filter(None, [self.design.say(f"{arm.explainer}.instructions"), legend]))
+
     def _text(self, title: str, body: str, **values: str | int) -> Step:
         return Step("text", self.design.say(title), [self.design.say(body, **values)])
 
-    def _watch(self, block: str, title: str, item: ExplainedItem, explainer: str) -> Step:
-        clips, how = [Shown(item.clip, item.caption)], self.design.say(f"{explainer}.instructions")
+    def _watch(self, block: str, title: str, item: ExplainedItem, arm: Arm) -> Step:
+        clips, how = [Shown(item.clip, item.caption)], self._how_to_read(arm)
         return Step(block, title, clips=clips, must_watch=True, item=item.id, help=how)
 
     def _explanation_check(self, name: str, explainer: str) -> Step:

@@ -84,6 +84,8 @@ class Shown:
     clip: Clip
     caption: Phrase | None = None
     tab: str = ""
+    heading: str = ""
+    """Whose clip it is, where a page has those of several agents."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from analysis.plan import Plan
 from osf.errors import UserError
 from osf.games import Game, describe_game
 from stimuli.bundle import Manifest, Phrase, read_manifest
-from stimuli.wording import Wording, moves_text
+from stimuli.wording import Wording, text_for
 from study_app.study import Study
 from study_app.study.settings import Session
 from study_app.study.wording import carried_text, default_text
@@ -89,9 +89,8 @@ class Design(BaseModel):
             for answer, label in self.game.labels.items()
             for form, text in label.model_dump().items()
         }
-        return (
-            self.text | self.session.question_wording() | labels | {"game.rules": self.game.rules}
-        )
+        game = {"game.rules": self.game.rules, "game.player": self.game.player}
+        return self.text | self.session.question_wording() | labels | game
 
 
 def current_design(study: Study, served: Design | None = None, frozen: bool = False) -> Design:
@@ -110,8 +109,7 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
             ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
         )
     session, game, defaults = study.session, describe_game(manifest.env), default_text()
-    if manifest.turn_based:
-        defaults = defaults | moves_text()
+    defaults = defaults | text_for(manifest)
     if served and frozen:
         unstated = {"quiz", "questionnaires"} - session.model_fields_set
         session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})

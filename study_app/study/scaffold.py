@@ -31,6 +31,9 @@ def start_study(
     values = presets[template] | {"options": options, "agent": agent and _seen_from(folder, agent)}
     if game or agent or options:
         values |= _for_own_game(folder, game or values["game"], values, presets)
+    elif ":" in values["game"]:  # Another package's game: say now if that is not installed.
+        _for_own_game(folder, values["game"], values, presets)
+    values["explained"] = _explained(values)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
     )
@@ -39,6 +42,10 @@ def start_study(
     text = environment.get_template("study.toml.j2").render(values)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def _explained(values: dict[str, Any]) -> str:
+    return str(values.get("explained") or f"{values.get('agents', '')}strong")
 
 
 def _for_own_game(
@@ -52,14 +59,17 @@ def _for_own_game(
 
     if None in (values["options"] or {}).values():
         raise UserError("study.toml cannot hold None. Leave that option out.")
-    game, agent = _seen_from(folder, game), values["agent"] or f"{values.get('agents', '')}strong"
+    game = _seen_from(folder, game)
+    same = (each for each in presets.values() if canonical_env(each["game"]) == canonical_env(game))
+    tuned = next(same, {})
+    agent = values["agent"] or _explained(values | tuned)
     folder.mkdir(parents=True, exist_ok=True)  # Paths that go up from it need it to exist.
     spec = load_agent(agent, game, folder=folder, env_options=values["options"]).spec
     with borrowed_simulators(spec, 1) as [world]:
         known, actions = fit_game(world, spec.env), world.action_names
-    tuned = (each for each in presets.values() if canonical_env(each["game"]) == spec.env)
     own = {"game": game, "known": known, "unnamed": [] if known.groups else actions}
-    return next(tuned, {}) | own
+    # Settings that suit the shipped agents of a fitted game would not suit another agent.
+    return ({} if known.fit_defaults and values["agent"] else tuned) | own
 
 
 def _seen_from(folder: Path, reference: str) -> str:

@@ -55,6 +55,8 @@ def translation_gaps(study: Study, game: Game, answers: Collection[str]) -> Iter
     english += [f"session.{key}" for key in ("quiz", "questionnaires") if _is_ours(study, key)]
     if "rules" not in own.model_fields_set:
         english.append("stimuli.game_info.rules")
+    if game.player and "player" not in own.model_fields_set:
+        english.append("stimuli.game_info.player")
     english += [f"stimuli.game_info.labels.{key}" for key in answers if key not in own.labels]
     if english:
         yield (
@@ -91,6 +93,7 @@ def _is_ours(study: Study, key: str) -> bool:
 
 def _game_lines(game: Game, answers: Iterable[str]) -> Iterator[str]:
     yield f"rules = {as_toml(game.rules)}"
+    yield f"player = {as_toml(game.player)}"
     for answer in answers:
         key = answer if re.fullmatch(r"[\w-]+", answer, re.ASCII) else as_toml(answer)
         yield f"labels.{key} = {as_toml(game.label(answer).model_dump())}"

@@ -12,6 +12,7 @@ _NEEDED_BLANKS = {
     "consent.code": "{code}",
     "clip_title": "{letter}",
     "player": "{letter}",
+    "criterion": "{question}",
 }
 """By key, or by the name that any task gives the text."""
 # Each text that format 1 lacked, with the one that participants read in its place.
@@ -23,7 +24,7 @@ _FORERUNNERS = {
     "withdraw.open_earlier": "withdraw.open",
     "withdraw.not_sent": "page.not_saved",
 }
-_WITHOUT_FORERUNNER = ("exit.close",)
+_WITHOUT_FORERUNNER = ("exit.close", "choice.showing", "instructions.agent")
 
 
 @cache
@@ -73,4 +74,4 @@ def _blanks_of(key: str) -> set[str]:
     if key in clip_text():
         texts += clip_text().values()
     blanks = {blank for text in texts for blank in BLANK.findall(text)}
-    return blanks | {"Action"} if "action" in blanks else blanks
+    return blanks | {"Action", "decision"} if "action" in blanks else blanks

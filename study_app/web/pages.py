@@ -64,6 +64,8 @@ def _step_page(design: Design, at: Position) -> Page:
             "min_width": design.session.min_width,
             "leave": step.asks[0].place_of("no"),
         }
+    if step.clips and design.game.player:
+        page["agent"] = design.say("instructions.agent", player=design.game.player)
     if step.hold:
         page["hold"] = step.hold
     return page
@@ -123,6 +125,7 @@ def _clip(design: Design, shown: Shown) -> dict[str, Any]:
         "cues": [cue.model_dump() | {"text": say(cue.text)} for cue in clip.cues],
         "caption": say(shown.caption) if shown.caption else "",
         "tab": shown.tab,
+        "heading": shown.heading,
     }
 
 

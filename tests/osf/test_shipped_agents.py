@@ -5,6 +5,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import osf
+from benchmarks.strategies import AGENTS, driving
 from osf.agents.card import read_card, shipped_agents
 from osf.agents.formats.native import write_agent
 from osf.agents.grading import grade_checkpoints
@@ -57,9 +58,22 @@ def test_numpy_gives_the_trained_networks_values_and_the_same_bits_in_any_batch(
         assert np.array_equal(ours, [getattr(agent, method)(one[None])[0] for one in seen])
 
 
+def test_the_highway_agents_differ_in_what_they_are_after():
+    right, left, speeder = map(driving, AGENTS)
+    assert min(right.lanes[-1], left.lanes[0]) >= 0.8
+    assert speeder.speed >= 4 + max(right.speed, left.speed)
+    assert max(each.crashed for each in (right, left, speeder)) <= 0.5
+
+
+def test_a_studys_options_leave_the_rest_of_an_agents_table_alone():
+    changed = osf.load_agent(AGENTS[0], env_options={"config": {"vehicles_count": 5}})
+    own = osf.load_agent(AGENTS[0]).spec.env_options["config"]
+    assert changed.spec.env_options == {"config": own | {"vehicles_count": 5}}
+
+
 def test_they_are_listed_and_fit_in_25_megabytes():
     listed = json.loads(run("agents", "--json").stdout)
-    assert len(listed) == 3 * len(FAMILIES)
+    assert len(listed) == 3 * len(FAMILIES) + len(AGENTS)
     assert all(row["command"].startswith("osf-study train") for row in listed)
     assert sum(path.stat().st_size for path in shipped_agents().values()) < 25e6
 

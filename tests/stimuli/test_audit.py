@@ -29,8 +29,9 @@ def test_a_trial_whose_state_another_clip_shows_is_refused(study, monkeypatch):
 
 def test_arms_whose_clips_differ_in_length_are_refused(study, monkeypatch):
     def longer_with_two_panels(query, explanation, whole=renderer.explanation_clip):
-        clip, video = whole(query, explanation)
-        return clip.model_copy(update={"seconds": clip.seconds + len(clip.panels)}), video
+        drawn = whole(query, explanation)
+        seconds = drawn.clip.seconds + len(drawn.clip.panels)
+        return drawn._replace(clip=drawn.clip.model_copy(update={"seconds": seconds}))
 
     monkeypatch.setattr(renderer, "explanation_clip", longer_with_two_panels)
     edit(study, "[[stimuli", arm("osf", extra='selection = "random"') + "[[stimuli")

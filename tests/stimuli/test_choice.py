@@ -1,19 +1,66 @@
+"""Agent choices by the researcher's own criterion, and clips that are not tidied up."""
+
+import json
+
 import pytest
 
-from stimuli.tasks.choice import holds_give_away
+import osf
+from osf import UserError
+from study_app.study import load_study
+from tests.commands import run
+from tests.stimuli.studies import edit, generated
+from tests.study_app.people import Person, serving
+from tests.study_app.studies import read_table
+
+QUESTION = "Which one <b>misses</b> {more}?"
+CHOICE = '["strong", "weak"], clips = 1'
+
+
+def test_a_criterion_is_asked_keyed_exported_and_frozen(small_copy):
+    edit(small_copy, CHOICE, f'{CHOICE}, question = "{QUESTION}", right = "weak"')
+    edit(small_copy, "[stimuli]", '[session.text]\nconsent.details = "The lab."\n[stimuli]')
+    [comparison] = generated(small_copy).sets[0].tasks["choice"].comparisons
+    assert (comparison.best, comparison.difficulty) == ("weak", "stated")
+    run("freeze", small_copy)
+    assert QUESTION in (small_copy / "preregistration.md").read_text(encoding="utf-8")
+    with serving(load_study(small_copy)) as site:
+        person = Person(site).go_to("choice/1/intro")
+        assert QUESTION in person.page["body"] and "play for you" not in person.page["body"]
+        page = person.go_to("choice/1").page
+        assert page["questions"][0]["text"] == QUESTION and "weak" not in json.dumps(page)
+        assert [clip["heading"] for clip in page["clips"]] == [f"Player {n}, clip 1" for n in "AB"]
+        assert page["agent"] == "The computer player is the green paddle on the right."
+        person.finish()
+    run("export", small_copy)
+    rows = read_table(small_copy / "export", "responses.csv")
+    [row] = [row for row in rows if row["block"] == "choice"]
+    assert row["correct"] == str(int(row["answer"] == "weak"))
+    edit(small_copy, "misses", "hits")
+    with pytest.raises(UserError, match=r"Undo the change to stimuli\.choices"):
+        run("generate", small_copy)
 
 
 @pytest.mark.parametrize(
-    ("holds", "given_away"),
+    ("keys", "message"),
     [
-        ([(8, 11), (6, 7), (6, 8), (9, 13)], True),
-        ([(11, 8), (7, 6), (8, 6), (9, 9)], True),
-        ([(11, 8), (7, 6), (8, 6), (9, 13)], False),
-        ([(8, 11), (7, 6)], False),
-        ([(8, 11)], False),
+        ('question = "Which?"', "either its right agent or preference"),
+        ('question = "Which?", right = "weak", preference = true', "either its right agent"),
+        ('right = "weak"', "give that question"),
+        ('question = "Which?", right = "waek"', "none of this item's agents.*weak"),
     ],
 )
-def test_hold_lengths_that_mostly_point_one_way_give_choices_away(holds, given_away):
-    totals = [{"strong": strong, "weak": weak} for strong, weak in holds]
-    assert holds_give_away((each, "strong") for each in totals) is given_away
-    assert not holds_give_away((each, None) for each in totals)
+def test_a_criterion_needs_one_key(small_copy, keys, message):
+    edit(small_copy, CHOICE, f"{CHOICE}, {keys}")
+    with pytest.raises(UserError, match=f"line 11.*{message}"):
+        load_study(small_copy)
+
+
+def test_a_weak_agents_clips_show_the_points_that_it_loses(small_copy):
+    edit(small_copy, "clips = 1", "clips = 4")
+    edit(small_copy, "follow = 2.0", "follow = 4.0")
+    [comparison] = generated(small_copy).sets[0].tasks["choice"].comparisons
+    agent, lost = osf.load_agent("pong-weak"), 0
+    for item in comparison.shown["none"]["weak"]:
+        rewards = osf.record_episode(agent, item.episode, 600).rewards
+        lost += (rewards[item.step : item.step + 30] < 0).sum()
+    assert lost > 0

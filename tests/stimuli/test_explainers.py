@@ -1,14 +1,22 @@
+import json
 from functools import partial
 
 import numpy as np
 import pytest
 
 import osf
+from osf.games import describe_game
+from osf.pictures.footage import masked
+from osf.pictures.likeness import visibly_differ
+from osf.pictures.video import framed
 from osf.play import play
+from osf.simulators.factory import make_simulator
 from stimuli.explainers.saliency import saliency_map
+from study_app.study import load_study
 from tests.commands import run
 from tests.documents import blocks_of
 from tests.stimuli.studies import arm, edit, files_of, frames_of, generated, write_tiny
+from tests.study_app.people import Person, serving
 
 
 def test_highlights_are_the_most_important_states_and_counterfactuals_differ(tmp_path):
@@ -62,6 +70,7 @@ def test_saliency_peaks_where_the_agent_looks():
     ("explainer", "options", "message"),
     [
         ("osf", "{ delta = 1 }", "no option 'delta'. It takes none"),
+        ("foil", "{ steps = 0 }", "whole number from 1"),
         ("saliency", "{ moving = true }", "moving_only"),
         ("saliency", '{ moving_only = "no" }', "true or false"),
     ],
@@ -141,3 +150,64 @@ def test_a_plug_ins_fault_names_it_and_keeps_the_old_bundle(tmp_path):
     (tmp_path / "mine.py").write_text(FAULTY.replace("return Expl", "sys.exit(); return Expl"))
     with pytest.raises(osf.UserError, match=r"mine.py:Mine.*SystemExit"):
         generated(tmp_path, "--jobs", 2)
+
+
+@pytest.fixture(scope="module")
+def three_arms(tmp_path_factory):
+    study = write_tiny(
+        tmp_path_factory.mktemp("arms"), "".join(map(arm, ("osf", "foil", "placebo")))
+    )
+    edit(study, "items = 2", "items = 4")
+    return study, generated(study).sets[0].tasks["teaching"].lessons
+
+
+def test_a_foil_is_the_second_best_action_and_then_the_agents_own_play(three_arms):
+    study, lessons = three_arms
+    agent, game = osf.load_agent("pong-strong"), describe_game("Pong")
+    world = make_simulator(agent.spec)
+    for item in lessons["foil"]:
+        episode = osf.record_episode(agent, item.episode, 400)
+        episode.seek(world, item.step)
+        action = int(np.argsort(episode.q[item.step])[-2])
+        assert item.clip.panels[1].values["action"] == ["stay", "up", "down"][action]
+        slowed = any(cue.text.key == "clip.cue_slow" for cue in item.clip.cues)
+        for _ in range(15 if slowed else 30):
+            action = int(agent.q_values(world.step(action).observation[None]).argmax())
+        shown = np.split(frames_of(study, item.clip)[-1], 2, axis=1)[1]
+        expected = framed(masked(world.frame(), game), game.enlarge, "plain")
+        assert not visibly_differ(shown.astype(np.uint8), expected)
+
+
+def test_a_placebo_has_the_osfs_form_and_nothing_of_its_limit(three_arms):
+    study, lessons = three_arms
+    pairs = list(zip(lessons["osf"], lessons["placebo"], strict=True))
+    for real, placebo in pairs:
+        for field in ("seconds", "width", "height"):
+            assert getattr(real.clip, field) == getattr(placebo.clip, field)
+        decision, later = placebo.clip.markers
+        slowdown = 1 + any(cue.text.key == "clip.cue_slow" for cue in placebo.clip.cues)
+        elapsed = (later.start - decision.end) / slowdown
+        assert placebo.caption.values["seconds"] == pytest.approx(elapsed, abs=0.07)
+        assert decision == real.clip.markers[0]
+    assert any(real.clip.markers[1].start != own.clip.markers[1].start for real, own in pairs)
+    edit(study, '"placebo"\n\n', '"placebo"\ndelta = 1000\n')
+    again = generated(study).sets[0].tasks["teaching"].lessons["placebo"]
+    assert again == lessons["placebo"]
+
+
+def test_each_arm_is_told_of_all_that_it_sees_and_the_placebo_of_no_limit(three_arms):
+    read = {}
+    with serving(load_study(three_arms[0])) as site:
+        for _ in range(3):
+            person = Person(site).go_to("teaching/intro")
+            instructions = person.page["body"]
+            read[person.row.condition] = instructions + json.dumps(person.go_to("teaching/1").page)
+            for words in (
+                "faint copies",
+                "yellow box",
+                "yellow disc",
+                "blue stripes",
+                "slow motion",
+            ):
+                assert words in instructions
+    assert {arm for arm, text in read.items() if "limit" in text.lower()} == {"osf"}

@@ -138,6 +138,19 @@ def test_a_veto_replaces_that_item_alone(small_study, small_copy):
     assert after.tasks["prediction"].trials[1].answer == before.tasks["prediction"].trials[1].answer
 
 
+def test_the_order_of_vetoes_makes_no_difference_and_the_sheet_says_what_they_did(small_copy):
+    task = read_manifest(small_copy / "bundle").sets[0].tasks["prediction"]
+    rivals = [task.practice.id, task.trials[0].id]  # They want the same kind of state.
+    edit(small_copy, "sets = 1", f"sets = 1\nveto = {rivals}")
+    first = generated(small_copy)
+    edit(small_copy, str(rivals), str(rivals[::-1]))
+    assert generated(small_copy).sets == first.sets
+    task = first.sets[0].tasks["prediction"]
+    assert first.replaced == {rivals[0]: task.practice.id, rivals[1]: task.trials[0].id}
+    sheet = (small_copy / "bundle/index.html").read_text(encoding="utf-8")
+    assert all(f"replaces {vetoed}<" in sheet for vetoed in rivals)
+
+
 def test_a_bundle_that_participants_saw_is_kept(small_copy):
     old, files = read_manifest(small_copy / "bundle").digest(), files_of(small_copy / "bundle")
     edit(small_copy, *MORE_TEACHING)

@@ -13,8 +13,9 @@ from osf.pictures.video import BORDER, COLOURS, FPS, framed
 from osf.simulators.factory import make_simulator
 from stimuli.audit.text import cautions
 from stimuli.bundle import Finding, clip_path, read_manifest
-from stimuli.tasks.choice import AgentChoice
+from stimuli.tasks.choice import guesses_by_arm
 from stimuli.wording import stimuli_text
+from tests.stimuli.seen import agrees
 from tests.stimuli.studies import frames_of
 
 ANSWERS = ["stay", "up", "down"]
@@ -48,14 +49,18 @@ def episode_of(agent):
     return episode
 
 
-def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, episode_of):
+def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, agent, episode_of):
     [margin] = [f.figures["least_lead"] for f in manifest.audit if "least_lead" in f.figures]
     assert margin > 0
     for trial in [stimuli.tasks["prediction"].practice, *stimuli.tasks["prediction"].trials]:
-        before, now = episode_of(trial).q[trial.step - 1 : trial.step + 1]
-        assert (trial.previous, trial.answer) == (ANSWERS[before.argmax()], ANSWERS[now.argmax()])
-        assert trial.q_values == {a: now[ANSWERS.index(a)] for a in manifest.answers}
-        assert np.diff(np.sort(now))[-1] > margin
+        episode = episode_of(trial)
+        q = episode.q[trial.step : trial.step + 4]
+        assert (q.argmax(axis=1) == ANSWERS.index(trial.answer)).sum() >= 3
+        assert agrees(agent.spec, episode, trial.step, 4, trial.answer)
+        means = {answer: q[:, ANSWERS.index(answer)].mean() for answer in manifest.answers}
+        assert trial.q_values == pytest.approx(means)
+        assert np.diff(np.sort(q.mean(axis=0)))[-1] >= margin - 1e-6
+        assert trial.prompt.values == {"seconds": 0.3}
 
 
 def test_guessing_does_not_pay(manifest, stimuli):
@@ -165,7 +170,12 @@ def test_guessing_by_hold_length_is_scored_from_the_agents_true_holds(manifest, 
         episode = osf.record_episode(agent, item.episode, 600)
         steps += [osf.find_holds(agent, episode, [item.step], osf.StoppingRule(delta))[0].steps]
         assert item.measures["temporal_distance"] == steps[-1]
-    assert manifest.baselines["choice"]["longer_hold"] == 0.5 + np.sign(steps[0] - steps[1]) / 2
+    guesses = {finding.check: finding.figures for finding in manifest.audit}
+    assert (
+        guesses["guessing: choice in osf"]["longer_hold"] == 0.5 + np.sign(steps[0] - steps[1]) / 2
+    )
+    assert set(guesses["guessing: choice in none"]) == {"fewer_visible_losses"}
+    assert set(manifest.baselines["choice"]) == {"chance", "fewer_visible_losses"}
 
 
 @pytest.mark.parametrize(("strong", "weak", "longer"), [(9, 4, 1), (4, 9, 0), (6, 6, 0.5)])
@@ -175,7 +185,7 @@ def test_guessing_by_the_longer_hold_pays_where_it_is_the_better_agents(
     pages = stimuli.tasks["choice"].model_copy(deep=True)
     for name, steps in (("strong", strong), ("weak", weak)):
         pages.comparisons[0].shown["osf"][name][0].measures["temporal_distance"] = steps
-    scores = AgentChoice.guessing(None, [pages])
+    scores = guesses_by_arm([pages])["osf"]
     assert (scores["longer_hold"], scores["shorter_hold"]) == (longer, 1 - longer)
 
 
@@ -189,20 +199,8 @@ def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(smal
         assert video.index(b"moov") < video.index(b"mdat") and b"avc1" in video
 
 
-def test_the_right_answer_looks_different_from_the_others(stimuli, agent, episode_of):
-    world = make_simulator(agent.spec)
-
-    def paddle_after(trial, action):
-        episode_of(trial).seek(world, trial.step)
-        return [world.step(action).observation[-1][51] for _ in range(3)][-1]
-
-    for trial in stimuli.tasks["prediction"].trials:
-        positions = [paddle_after(trial, action) for action in range(3)]
-        assert positions.count(positions[ANSWERS.index(trial.answer)]) == 1
-
-
 def test_the_audit_cautions_against_weak_items(manifest):
-    sound = manifest.model_copy(update={"baselines": {"choice": {"longer_hold": 0.75}}})
+    sound = manifest.model_copy(update={"baselines": {"choice": {"longer_hold": 1.0}}})
     assert cautions(sound) == []
     untested, *others = {
         item.caption.values["action"] for item in sound.sets[0].tasks["teaching"].lessons["osf"]
@@ -210,8 +208,8 @@ def test_the_audit_cautions_against_weak_items(manifest):
     weak = {
         "answers": others,
         "audit": [Finding(check="hold steps: wide", figures={"reach_a_limit": 0.5})],
-        "baselines": {"choice": {"longer_hold": 1.0}},
+        "baselines": {"prediction": {"repeat_last": 1.0}},
     }
-    expected = [f"not offer {untested},", "'wide', only 50%", "'longer hold' scores 100%"]
+    expected = [f"not offer {untested},", "'wide', only 50%", "'repeat last' scores 100%"]
     for part, caution in zip(expected, cautions(sound.model_copy(update=weak)), strict=True):
         assert part in caution

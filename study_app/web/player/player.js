@@ -16,6 +16,7 @@ export class Player {
   #counted = 0;
   #loading = 0;
   #video = element("video", { muted: true, playsInline: true, disablePictureInPicture: true });
+  #heading = element("div.heading");
   #labels = element("div.panels.labels");
   #cues = element("div.panels.cues");
   #markers = element("div.markers");
@@ -35,6 +36,7 @@ export class Player {
     this.element = element(
       "div.player",
       { role: "group", "aria-label": say("player.clip") },
+      this.#heading,
       this.#labels,
       element("div.picture", {}, video, this.#cover),
       this.#cues,
@@ -79,6 +81,7 @@ export class Player {
     this.element.style.setProperty("--aspect", clip.aspect);
     this.element.style.setProperty("--widest", clip.widest);
     this.element.style.setProperty("--panels", clip.panels.length);
+    this.#heading.textContent = clip.heading;
     this.#labels.replaceChildren(...clip.panels.map((text) => element("div", {}, text)));
     this.#cues.replaceChildren(...clip.panels.map(() => element("div")));
     this.#markers.replaceChildren(...clip.markers.map((marker, n) => this.#marker(marker, n)));

@@ -90,6 +90,7 @@ export function stepPage(page, signal, onAnswer) {
     "form",
     { noValidate: true, autocomplete: "off", onsubmit, onchange: refresh },
     paragraphs(page.body),
+    page.agent && paragraphs(page.agent),
     privateCodeNote(page),
     !player && page.help && element("div.note", {}, paragraphs(page.help)),
     isReview && clipTabs(page.clips, review),

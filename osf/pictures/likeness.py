@@ -1,0 +1,46 @@
+"""Whether a person could tell two pictures apart."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from osf.protocols import Frame
+
+CONTRAST = 48
+"""Of 255, in any colour channel. Less is shading."""
+NOTICEABLE, TWIN_SHIFT = 0.01, 0.025
+"""Shares of the picture's longer side."""
+THUMBNAIL_PIXELS = 210
+
+
+def visibly_differ(one: Frame, other: Frame) -> bool:
+    """Side by side: whether they differ in more than thin edges."""
+    changed = (cv2.absdiff(one, other).max(axis=-1) > CONTRAST).astype(np.uint8)
+    width = math.ceil(NOTICEABLE * max(one.shape))
+    return bool(cv2.erode(changed, np.ones((width, width), np.uint8), borderValue=0).any())
+
+
+class Scene(NamedTuple):
+    """A thumbnail, with the darkest and the brightest shade near each of its pixels."""
+
+    picture: Frame
+    darkest: Frame
+    brightest: Frame
+
+    @classmethod
+    def of(cls, picture: Frame) -> "Scene":
+        scale = min(1, THUMBNAIL_PIXELS / max(picture.shape))
+        small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        near = np.ones([2 * int(TWIN_SHIFT * max(small.shape)) + 1] * 2, np.uint8)
+        pictures = small, cv2.erode(small, near), cv2.dilate(small, near)
+        return cls(*(np.asarray(each, np.uint8) for each in pictures))
+
+    def is_twin_of(self, other: "Scene") -> bool:
+        """Pages apart: whether all that each shows stands in about the same place in the other."""
+        return self._lies_in(other) and other._lies_in(self)
+
+    def _lies_in(self, other: "Scene") -> bool:
+        brighter = cv2.subtract(self.picture, other.brightest).max()
+        return bool(max(brighter, cv2.subtract(other.darkest, self.picture).max()) <= CONTRAST)

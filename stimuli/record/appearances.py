@@ -1,0 +1,69 @@
+"""What a viewer sees an agent do, which is not always the button that it presses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osf.episode import Episode
+from osf.games import Game, Sign
+from osf.pictures.sprites import Sighting, movement, size
+from osf.protocols import Simulator
+
+GLANCE_STEPS = 2
+WHOLE_ENOUGH = 0.7
+"""A player with less than this share of its usual size in view is hidden, as in a wall."""
+
+
+def seen_action(world: Simulator, action: int, answers: Sequence[str], game: Game) -> int:
+    """Takes the step, and gives the game's idle action if that would have had the same effect."""
+    if game.idle not in answers or answers[action] == game.idle:
+        world.step(action)
+        return action
+    idle, start = answers.index(game.idle), world.snapshot()
+    left_alone = world.step(idle).observation
+    world.restore(start)
+    return idle if np.array_equal(world.step(action).observation, left_alone) else action
+
+
+def seen_actions(
+    world: Simulator, episode: Episode, answers: Sequence[str], game: Game
+) -> NDArray[np.int64]:
+    actions = episode.q.argmax(axis=1)
+    if game.idle in answers:
+        episode.seek(world, 0)
+        for step in range(len(episode)):
+            actions[step] = seen_action(world, episode.action(step), answers, game)
+    return np.asarray(actions)
+
+
+def movement_of(answer: str, game: Game) -> Sign:
+    """In a game whose signs are movements. An answer without one, such as a shot, moves nothing."""
+    return game.signs.get(answer, "still")
+
+
+def first_movement(path: Sighting) -> Sign | None:
+    """At a glance, or for a slow player, over the whole path."""
+    return movement(path[: GLANCE_STEPS + 1]) or movement(path)
+
+
+def last_movement(path: Sighting) -> Sign | None:
+    return movement(path[-GLANCE_STEPS - 1 :]) or movement(path)
+
+
+def is_whole(boxes: Sighting, in_episode: Sighting) -> NDArray[np.bool_]:
+    usual = np.median(np.nan_to_num(size(in_episode)))
+    return np.asarray(size(boxes) >= WHOLE_ENOUGH * usual)
+
+
+def legible_steps(
+    player: Sighting, ball: Sighting, decided: Sequence[str], game: Game, moment: int
+) -> NDArray[np.bool_]:
+    """Where player and ball are in view, and the player then moves as it has decided."""
+    legible = np.isfinite(ball[:, 0]) | (game.ball_sprite is None)
+    if game.follows_player:
+        legible &= is_whole(player, player)
+        for step in np.flatnonzero(legible).tolist():
+            seen = first_movement(player[step : step + moment + 1])
+            legible[step] = seen == movement_of(decided[step], game)
+    return np.asarray(legible)
