@@ -46,7 +46,7 @@ class Episode:
             observation = world.restore(cloudpickle.loads(zlib.decompress(self.snapshots[start])))
         for now in range(start, step):
             observation = world.step(self.action(now)).observation
-            if (now + 1) % SNAPSHOT_INTERVAL == 0:
+            if (now + 1) % _snapshot_interval(world) == 0:
                 self.snapshots[now + 1] = _packed(world)
         return observation
 
@@ -62,7 +62,7 @@ def record(
     observation = world.reset(seed) if start is None else world.restore(start)
     q, rewards, ends, snapshots, game_over = [], [], [], {}, False
     for now in range(max_steps + 1):
-        if now % SNAPSHOT_INTERVAL == 0:
+        if now % _snapshot_interval(world) == 0:
             snapshots[now] = _packed(world)
         if watch:
             watch(world, observation)
@@ -87,6 +87,11 @@ def branch(
     episode.seek(world, step)
     world.restore(world.snapshot(), seed)
     return (yield from record(seed, steps, world, start=world.snapshot()))
+
+
+def _snapshot_interval(world: Simulator) -> int:
+    """A step that simulates a whole second costs more than a snapshot does."""
+    return max(1, min(SNAPSHOT_INTERVAL, int(world.steps_per_second)))
 
 
 def _packed(world: Simulator) -> bytes:

@@ -17,7 +17,7 @@ THUMBNAIL_PIXELS = 210
 
 def visibly_differ(one: Frame, other: Frame) -> bool:
     """Side by side: whether they differ in more than thin edges."""
-    changed = (cv2.absdiff(one, other).max(axis=-1) > CONTRAST).astype(np.uint8)
+    changed = ~cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(CONTRAST)))
     width = math.ceil(NOTICEABLE * max(one.shape))
     return bool(cv2.erode(changed, np.ones((width, width), np.uint8), borderValue=0).any())
 

@@ -44,10 +44,9 @@ class Foil:
 def _second_choice(query: Query, world: Simulator) -> tuple[int, str]:
     """The best action that counts as another answer, with that answer."""
     for action in np.argsort(-query.episode.q[query.step], kind="stable").tolist():
-        query.episode.seek(world, query.step)
-        answer = query.answers[seen_action(world, action, query.answers, query.game)]
-        if answer != query.action:
-            return action, answer
+        seen = seen_action(world, query.episode, query.step, action, query.answers, query.game)
+        if query.answers[seen] != query.action:
+            return action, query.answers[seen]
     raise UserError("All of the agent's actions look alike in one state, so it has no foil.")
 
 

@@ -8,32 +8,36 @@ from numpy.typing import NDArray
 from osf.episode import Episode
 from osf.games import Game, Sign
 from osf.pictures.sprites import Sighting, movement, size
-from osf.protocols import Simulator
+from osf.protocols import Observation, Simulator
 
 GLANCE_STEPS = 2
 WHOLE_ENOUGH = 0.7
 """A player with less than this share of its usual size in view is hidden, as in a wall."""
 
 
-def seen_action(world: Simulator, action: int, answers: Sequence[str], game: Game) -> int:
-    """Takes the step, and gives the game's idle action if that would have had the same effect."""
+def seen_action(
+    world: Simulator, episode: Episode, step: int, action: int, answers: Sequence[str], game: Game
+) -> int:
+    """The game's idle action if that would have the same effect here, and otherwise `action`."""
     if game.idle not in answers or answers[action] == game.idle:
-        world.step(action)
         return action
-    idle, start = answers.index(game.idle), world.snapshot()
-    left_alone = world.step(idle).observation
-    world.restore(start)
-    return idle if np.array_equal(world.step(action).observation, left_alone) else action
+
+    def outcome(tried: int) -> Observation:
+        if tried == episode.action(step):
+            return episode.seek(world, step + 1)
+        episode.seek(world, step)
+        return world.step(tried).observation
+
+    idle = answers.index(game.idle)
+    return idle if np.array_equal(outcome(action), outcome(idle)) else action
 
 
 def seen_actions(
     world: Simulator, episode: Episode, answers: Sequence[str], game: Game
 ) -> NDArray[np.int64]:
     actions = episode.q.argmax(axis=1)
-    if game.idle in answers:
-        episode.seek(world, 0)
-        for step in range(len(episode)):
-            actions[step] = seen_action(world, episode.action(step), answers, game)
+    for step in range(len(episode)):
+        actions[step] = seen_action(world, episode, step, episode.action(step), answers, game)
     return np.asarray(actions)
 
 

@@ -26,12 +26,13 @@ def with_trails(pictures: Sequence[Frame]) -> Frame:
     *earlier, now = pictures
     shades = [cv2.cvtColor(each, cv2.COLOR_RGB2BGR565).view(np.uint16)[..., 0] for each in pictures]
     commonness = np.bincount(shades[-1].ravel(), minlength=2**16)
-    ground, canvas = commonness[shades[-1]], now.copy()
+    canvas = now.copy()
     for number, (picture, shade) in enumerate(zip(earlier, shades, strict=False), 1):
-        is_nearer = (2 * commonness[shade] < ground).astype(np.uint8)
+        changed, is_nearer = shade != shades[-1], np.zeros(shade.shape, np.uint8)
+        is_nearer[changed] = 2 * commonness[shade[changed]] < commonness[shades[-1][changed]]
         # Without hairlines, which a moving camera would spread over the whole picture.
-        left = cv2.dilate(cv2.erode(is_nearer, _SQUARE, anchor=(0, 0)), _SQUARE, anchor=(1, 1)) > 0
-        strength = STRONGEST_COPY * number / len(earlier)
+        thick = cv2.dilate(cv2.erode(is_nearer, _SQUARE, anchor=(0, 0)), _SQUARE, anchor=(1, 1))
+        left, strength = np.nonzero(thick), STRONGEST_COPY * number / len(earlier)
         canvas[left] = strength * picture[left] + (1 - strength) * now[left]
     return canvas
 
@@ -56,10 +57,16 @@ def with_decision(picture: Frame, game: Game, player: Box | None, sign: Sign | N
 
 def _free_spot(picture: Frame, around: Box, masks: Sequence[np.ndarray], sign: Sign) -> Point:
     """Where a disc hides least. Of equal places, one next to the box, where the arrow points."""
-    edges = np.asarray(cv2.Canny(picture, 40, 80), np.float32)
+    busy = np.asarray(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE), np.uint8)
     for left, top, right, bottom in masks:
-        edges[top:bottom, left:right] = 255
-    hidden = cv2.blur(edges, (2 * RADIUS + 3,) * 2)
+        busy[top:bottom, left:right] = 255
+
+    def hidden(spot: list[int]) -> int:
+        """Faint lines count for little, and a sharp little figure for much."""
+        left, top = (max(0, side - RADIUS) for side in spot)
+        covered = busy[top : spot[1] + RADIUS + 1, left : spot[0] + RADIUS + 1]
+        return int(np.square(covered, dtype=float).mean() // 50)
+
     first, last = np.reshape(around, (2, 2))
     sides = [DIRECTIONS.get(sign, (0, 0)), *DIRECTIONS.values()]
     spots = [
@@ -70,7 +77,7 @@ def _free_spot(picture: Frame, around: Box, masks: Sequence[np.ndarray], sign: S
     ]
     inside = np.clip(spots, RADIUS, np.subtract(picture.shape[1::-1], RADIUS + 1))
     inside = inside.clip(0, np.subtract(picture.shape[1::-1], 1))  # The picture may be tiny.
-    x, y = min(inside.tolist(), key=lambda spot: round(hidden[spot[1], spot[0]]))
+    x, y = min(inside.tolist(), key=hidden)
     return x, y
 
 

@@ -20,6 +20,8 @@ from stimuli.settings import SettingError
 
 URGENT_STATES, URGENT_STEPS = 10, 4
 STEPS_PAST_THE_LIMIT = 3
+MOST_MISSES = 6
+"""In a row, among one tier's holds. Where nothing else tells, each look draws two pictures."""
 SOONEST_APART = 2
 """The first step of a hold is the agent's own."""
 OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
@@ -93,9 +95,15 @@ class Informative(Selection):
         return [each.state for each in _limits(_probed_states(recordings), deltas)]
 
     def _showing(self, limits: list[_Limit]) -> Iterator[State]:
+        misses = 0
         for state, steps in limits:
-            if state.is_legible and hold_shows(self.setup, state, steps):
+            if not (state.is_legible and steps and state.departs(steps)):
+                continue
+            if hold_shows(self.setup, state, steps):
+                misses = 0
                 yield state
+            elif (misses := misses + 1) == MOST_MISSES and not self.setup.game.follows_player:
+                return
 
     def _long_limits(self, deltas: Deltas, recordings: list[Recording]) -> list[_Limit]:
         limits, pace = _limits(sampled_states(recordings), deltas), self.setup.pace

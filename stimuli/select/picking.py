@@ -16,6 +16,7 @@ from stimuli.settings import SettingError
 Group = tuple[Pool, str | None]
 NEAR = "close to another item"
 OVERLAP = "a state that another clip shows too"
+MOST_ALIKE_IN_A_ROW = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class Picker:
         self._tiers, self._pace, self._spacing = recorder.tiers, pace, spacing
         self._picked: dict[Group, list[State]] = defaultdict(list)
         self._vetoed: dict[Group, list[State]] = defaultdict(list)
+        self._alike_in_a_row: Counter[Demand] = Counter()
         self._tested: Counter[int] = Counter()
         self._revealed: Counter[int] = Counter()
         # What did not fit once will not fit later, so slots with one demand go on from there.
@@ -99,6 +101,8 @@ class Picker:
     def is_hopeless(self, most_episodes: int) -> bool:
         """Whether the slot that is short wants more than all episodes could be expected to give."""
         slot = self._waiting[0]
+        if self._alike_in_a_row[slot.demand] == MOST_ALIKE_IN_A_ROW:
+            return True
         alike = [each.is_filled for each in self.slots if each.demand is slot.demand]
         played = sum(map(len, self._tiers[slot.pool]))
         # Three more than were found is about the upper end of a 95% interval.
@@ -123,6 +127,7 @@ class Picker:
         self._vetoed[slot.group].append(slot.state)
         self._count(slot, -1)
         self._untried.clear()
+        self._alike_in_a_row.clear()
         slot.is_filled = False
         slot.vetoed.append(slot.state.id)
         self._waiting.append(slot)
@@ -162,8 +167,15 @@ class Picker:
                 return False
         if not may_overlap and self._overlaps(state, slot):
             return False
-        # Last, since it may have to draw them.
-        return may_be_near or not any(slot.demand.too_alike(state, other) for other in others)
+        return may_be_near or self._is_unlike(state, others, slot.demand)
+
+    def _is_unlike(self, state: State, others: list[State], demand: Demand) -> bool:
+        """It may have to draw them, so it gives up where a game always looks the same."""
+        if self._alike_in_a_row[demand] == MOST_ALIKE_IN_A_ROW:
+            return False
+        is_alike = any(demand.too_alike(state, other) for other in others)
+        self._alike_in_a_row[demand] = self._alike_in_a_row[demand] + 1 if is_alike else 0
+        return not is_alike
 
     def _overlaps(self, state: State, slot: Slot) -> bool:
         own = state.fingerprint

@@ -13,6 +13,7 @@ from osf.pictures.sprites import MOVED, distance, sighting
 from osf.protocols import Frame
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.appearances import is_whole, movement_of
+from stimuli.record.probing import fingerprint
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
@@ -41,19 +42,24 @@ def answer_shows(setup: Setup, state: State) -> bool:
     if game.follows_player:  # Its path tells the others apart.
         own = movement_of(state.answer(), game)
         rivals = {each: rivals[each] for each in rivals if movement_of(each, game) == own}
-    if not rivals or game.idle:  # Under `idle`, an action without effect is no answer of its own.
+    is_smooth = game.fit_defaults and moment > 1  # There, any other action gives another state.
+    if not rivals or is_smooth or game.idle:  # An action without effect counts as `idle` already.
         return True
-    [played] = _pictures(setup, state, _own_actions(state, moment))
-    held = (_pictures(setup, state, [action] * moment)[0] for action in rivals.values())
-    return all(visibly_differ(played, picture) for picture in held)
+    with borrowed_simulators(state.player.agent.spec, 1) as [world]:
+        for action in rivals.values():
+            state.episode.seek(world, state.step)
+            for _ in range(moment):
+                if world.step(action).episode_end:
+                    break
+            if fingerprint(world, game) == state.probe.fingerprints[state.step + moment]:
+                return False
+    return True
 
 
 @_remembered
 def hold_shows(setup: Setup, state: State, steps: int) -> bool:
-    """Whether a hold ends visibly apart from the agent's own play, with the player in view."""
+    """Whether a hold that departs from the agent's play ends visibly apart, and stays in view."""
     game, held = setup.game, [state.episode.action(state.step)] * steps
-    if not steps or not state.departs(steps):
-        return False
     if game.follows_player:
         pictures = _pictures(setup, state, held, every_step=True)
         path = np.array([sighting(picture, game.player_sprite) for picture in pictures])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from statistics import fmean
 
 import numpy as np
@@ -22,8 +22,6 @@ from stimuli.tasks.task import MORE_STATES, Needs, Recordings, Task, all_trials,
 
 REGULAR_USE = 4
 """An answer is asked about if the first episodes keep it, and switch to it, this often."""
-LOOKS_AN_EPISODE = 12
-"""For each kind. A look draws pictures, and an episode's states are much alike."""
 Kind = tuple[str, bool]
 """An answer, and whether the agent keeps it or switches to it."""
 
@@ -151,7 +149,7 @@ class Prediction(Task):
         self, fits: Callable[[Moment], bool], recordings: list[Recording]
     ) -> Iterator[State]:
         """Those in which the answer can be seen, taking the episodes in turn."""
-        by_episode = [islice(filter(fits, self._moments(r)), LOOKS_AN_EPISODE) for r in recordings]
+        by_episode = [filter(fits, self._moments(each)) for each in recordings]
         for moment in chain.from_iterable(zip_longest(*by_episode)):
             if moment and answer_shows(self.setup, moment.state):
                 yield moment.state
