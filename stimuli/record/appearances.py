@@ -56,7 +56,7 @@ def last_movement(path: Sighting) -> Sign | None:
 
 
 def is_whole(boxes: Sighting, in_episode: Sighting) -> NDArray[np.bool_]:
-    usual = np.median(np.nan_to_num(size(in_episode)))
+    usual = np.quantile(np.nan_to_num(size(in_episode)), 0.9)  # A weak player may mostly hide.
     return np.asarray(size(boxes) >= WHOLE_ENOUGH * usual)
 
 

@@ -26,7 +26,7 @@ DELTA_QUANTILES = (0.9, 0.75, 0.6, 0.5)
 NOTICEABLE_SECONDS = 0.4
 EPISODE_STEPS = 500
 FIRST_STATES = 300
-POOL_GAME_SECONDS = 240
+POOL_GAME_SECONDS = 100
 """The most play to record for one purpose, so that a shortage shows soon."""
 Section = TypeVar("Section", bound=BaseModel)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osf.pictures.sprites import movement
+from osf.pictures.sprites import centre, movement
 from stimuli.record.appearances import last_movement, movement_of
 from stimuli.record.recorder import Recording
 from stimuli.record.setup import Setup
@@ -29,6 +29,16 @@ class Moment:
     def lead(self) -> float:
         others = (value for answer, value in self.values.items() if answer != self.answer)
         return self.values[self.answer] - max(others)
+
+    @property
+    def ball_leaves(self) -> bool:
+        """While it does, any move is as good as another, and nobody could predict one."""
+        probe, step = self.state.probe, self.state.step
+        if np.isnan(probe.player[step, 0] + probe.ball[step, 0]):
+            return False
+        before, now = centre(probe.ball[step - 1 : step + 1]) - centre(probe.player[step])
+        across = np.argmin(np.nanstd(centre(probe.player), axis=0))  # The player does not move so.
+        return bool(abs(now[across]) >= abs(before[across]))
 
     @property
     def keeps(self) -> bool | None:

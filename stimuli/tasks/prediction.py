@@ -125,7 +125,8 @@ class Prediction(Task):
             return (moment.answer, moment.keeps) == kind
 
         def is_clear_cut(moment: Moment) -> bool:
-            return is_of_kind(moment) and moment.is_steady and moment.lead >= self._margin
+            is_clear = moment.is_steady and moment.lead >= self._margin
+            return is_of_kind(moment) and is_clear and not moment.ball_leaves
 
         def has_the_answer(moment: Moment) -> bool:
             return moment.answer == kind[0]
@@ -134,7 +135,7 @@ class Prediction(Task):
             "another right answer": partial(self._clearest, lambda m: m.answer in self._answers),
             "an answer that hardly shows": partial(self._clearest, has_the_answer),
             "keeping in place of switching, or the reverse": partial(self._shown, has_the_answer),
-            "a smaller lead": partial(self._shown, is_of_kind),
+            "a less clear-cut state": partial(self._shown, is_of_kind),
         }
         shortage, twins, demand = partial(_shortage, kind), partial(near_twins, self.setup), None
         for concession, candidates in lesser_kinds.items():

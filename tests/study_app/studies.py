@@ -107,7 +107,8 @@ def _set(name, trials, tolerance, choices):
 
     def prediction(label, n):
         q_values = {ANSWERS[(n + rank) % 3]: value for rank, value in enumerate((1.0, 0.25, 0.0))}
-        asked = {"prompt": Phrase(key="prediction.question"), "options": dict.fromkeys(ANSWERS)}
+        prompt = Phrase(key="prediction.question", values={"seconds": 0.5})
+        asked = {"prompt": prompt, "options": dict.fromkeys(ANSWERS)}
         return bundle.Trial(
             **item(label), **asked, answer=ANSWERS[n % 3], previous="up", q_values=q_values
         )
