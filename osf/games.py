@@ -37,7 +37,7 @@ class Sprite(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     colour: tuple[Shade, Shade, Shade] = Field(
-        description="Red, green and blue. The largest patch of exactly this colour is the sprite."
+        description="Red, green and blue. The thickest patch of exactly this colour is the sprite."
     )
     area: Box | None = Field(
         None, description="Where to look, as [left, top, right, bottom]. Default: everywhere."
@@ -136,6 +136,15 @@ class Game(BaseModel):
     def overlaid(self, own: "Game") -> "Game":
         """With the settings that a study states on top."""
         changes = {name: getattr(own, name) for name in own.model_fields_set}
+        if (
+            own.groups and own.groups.keys() - self.groups.keys()
+        ):  # What we know is of other answers.
+            changes = {
+                "signs": {},
+                "signs_are_movements": False,
+                "idle": None,
+                "one_off": [],
+            } | changes
         return self.model_copy(update={**changes, "labels": self.labels | own.labels})
 
 

@@ -125,7 +125,7 @@ class PredictionSettings(_Section):
         0.85,
         ge=0,
         lt=1,
-        description="The right answer's Q-value must lead by this quantile of such leads.",
+        description="The right answer's Q-value must lead by this quantile of like trials' leads.",
     )
     lookback: float = Field(
         0.0,

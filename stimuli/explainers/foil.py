@@ -31,13 +31,18 @@ class Foil:
             query.frame_index(forced): Phrase(key="foil.cue_own_play"),
         }
         label, q = Phrase(key="foil.panel_other", values=values), query.episode.q[query.step]
+        caption = Phrase(key="foil.caption", values={"action": query.action})
+        if forced > 1:
+            length = query.pace.duration(query.seconds(forced))
+            caption = Phrase(key="foil.caption_held", values=caption.values | length)
         return Explanation(
             [
                 Panel(Phrase(key="foil.panel_original"), query.original()),
                 Panel(label, query.film(actions), cues, action=answer),
             ],
-            Phrase(key="foil.caption", values={"action": query.action}),
+            caption,
             {"second_choice_behind": float(q.max() - q[foil])},
+            legend=["foil.legend_held"] * (forced > 1),
         )
 
 

@@ -9,7 +9,7 @@ from osf.agents.card import AgentCard, read_card
 from osf.agents.formats import native
 from osf.agents.loading import load_agent, with_spec
 from osf.agents.sources import agent_file
-from osf.errors import UserError
+from osf.errors import UserError, suggest
 from osf.games import Game, describe_game, fit_game
 from osf.plugins import is_plugin
 from osf.protocols import Agent, Simulator
@@ -80,12 +80,29 @@ def load_setup(settings: StimuliSettings, folder: Path) -> Setup:
                 f"[{left}, {top}, {right}, {bottom}] is no [left, top, right, bottom] box on a "
                 f"screen {width} wide and {height} high.",
             )
+    _check_answers(settings.game_info, players[settings.agent].answers, game)
     stochastic = is_stochastic(agent.spec)
     if game.fit_defaults:
         use_one_thread()
         fitted = fit_settings(settings, agent, game.steps_per_second(world), stochastic)
     pace = Pace.of(fitted.clips, game, world)
     return Setup(fitted, settings, inputs, game, pace, stochastic, players)
+
+
+def _check_answers(own: Game, answers: list[str], game: Game) -> None:
+    known = list(dict.fromkeys([*game.groups, *answers]))
+    named = {
+        "signs": list(own.signs),
+        "one_off": own.one_off,
+        "idle": [own.idle] if own.idle else [],
+    }
+    for key, names in named.items():
+        for name in (name for name in names if name not in known):
+            problem = f"The game has no answer '{name}'. {suggest(name, known)}"
+            raise SettingError(("game_info", key), problem)
+    if game.signs_are_movements and not (game.signs and game.player_sprite):
+        problem = "Following the player's movements takes signs and a player_sprite."
+        raise SettingError(("game_info", "signs_are_movements"), problem)
 
 
 def _check_pictures(world: Simulator, env: str) -> None:

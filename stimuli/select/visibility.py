@@ -17,6 +17,7 @@ from stimuli.record.probing import fingerprint
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
+SHARE_IN_VIEW = 1 / 3
 TWIN_DISTANCE = 0.06
 """Of the picture's longer side."""
 Look = TypeVar("Look", bound=Callable[..., Any])
@@ -64,7 +65,7 @@ def hold_shows(setup: Setup, state: State, steps: int) -> bool:
         pictures = _pictures(setup, state, held, every_step=True)
         path = np.array([sighting(picture, game.player_sprite) for picture in pictures])
         is_apart = distance(path[-1], state.probe.player[state.step + steps]) >= MOVED
-        return is_apart and bool(is_whole(path, state.probe.player).mean() >= 0.5)
+        return is_apart and bool(is_whole(path, state.probe.player).mean() >= SHARE_IN_VIEW)
     if setup.pace.moment == 1:  # Steps are so long that any other state looks different.
         return True
     [played] = _pictures(setup, state, _own_actions(state, steps))
@@ -84,7 +85,8 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
 
 @_remembered
 def _scene(setup: Setup, state: State) -> Scene:
-    if setup.pace.moment == 1:  # Such steps are few and costly, so an episode is drawn in one go.
+    # Long steps are few and costly, so an unbroken episode is drawn in one go.
+    if setup.pace.moment == 1 and not state.episode.ends[: state.step].any():
         return _all_scenes(setup, replace(state, step=0))[state.step]
     return Scene.of(_pictures(setup, state, [])[0])
 

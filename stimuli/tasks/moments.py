@@ -7,6 +7,7 @@ import numpy as np
 
 from osf.pictures.sprites import centre, movement
 from stimuli.record.appearances import last_movement, movement_of
+from stimuli.record.probing import ProbedEpisode
 from stimuli.record.recorder import Recording
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
@@ -22,6 +23,7 @@ class Moment:
     previous: str | None
     """What a viewer last saw the agent do, if that is plain."""
     is_steady: bool
+    ball_leaves: bool
     values: dict[str, float]
     """Each answer's best Q-value, as the mean over the moment."""
 
@@ -29,16 +31,6 @@ class Moment:
     def lead(self) -> float:
         others = (value for answer, value in self.values.items() if answer != self.answer)
         return self.values[self.answer] - max(others)
-
-    @property
-    def ball_leaves(self) -> bool:
-        """While it does, any move is as good as another, and nobody could predict one."""
-        probe, step = self.state.probe, self.state.step
-        if np.isnan(probe.player[step, 0] + probe.ball[step, 0]):
-            return False
-        before, now = centre(probe.ball[step - 1 : step + 1]) - centre(probe.player[step])
-        across = np.argmin(np.nanstd(centre(probe.player), axis=0))  # The player does not move so.
-        return bool(abs(now[across]) >= abs(before[across]))
 
     @property
     def keeps(self) -> bool | None:
@@ -49,7 +41,7 @@ def moments_of(recording: Recording, setup: Setup) -> list[Moment]:
     """In random order. Each answer is the agent's first, its commonest, and what is then seen."""
     probe, game, length = recording.probe, setup.game, setup.pace.moment
     answers = [recording.pool.player.answers[action] for action in probe.seen_actions]
-    values, moments = _answer_values(recording), []
+    values, ball_leaves, moments = _answer_values(recording), _ball_leaves(probe), []
     for step in np.random.default_rng(probe.episode.seed).permutation(probe.legible.nonzero()[0]):
         state, answer, end = State(recording, int(step)), answers[step], step + length
         given = Counter(answers[step:end])
@@ -63,7 +55,8 @@ def moments_of(recording: Recording, setup: Setup) -> list[Moment]:
             continue
         is_steady = own - max(given.values(), default=0) >= CLEAR_SHARE * length
         means = {each: float(row[step:end].mean()) for each, row in values.items()}
-        moments.append(Moment(state, answer, _previous(state, setup), is_steady, means))
+        previous = _previous(state, setup)
+        moments.append(Moment(state, answer, previous, is_steady, ball_leaves[step], means))
     return [moment for moment in moments if moment.lead >= 0]
 
 
@@ -74,6 +67,15 @@ def _answer_values(recording: Recording) -> dict[str, np.ndarray]:
     seen[steps, q.argmax(axis=1)] = q.min(axis=1)
     seen[steps, recording.probe.seen_actions] = q.max(axis=1)
     return {str(answer): seen[:, answers == answer].max(axis=1) for answer in answers}
+
+
+def _ball_leaves(probe: ProbedEpisode) -> np.ndarray:
+    """By step. While it does, any move is as good as another, and it is hard to predict one."""
+    player, ball = np.nan_to_num(centre(probe.player)), centre(probe.ball)
+    across = np.argmin(np.abs(np.diff(player, axis=0)).sum(axis=0))  # The player keeps to a line.
+    apart = np.abs(ball - player)[:, across]
+    approaches = np.diff(apart, prepend=np.nan) < 0
+    return np.asarray(np.isfinite(apart + probe.player[:, 0]) & ~approaches)
 
 
 def _previous(state: State, setup: Setup) -> str | None:

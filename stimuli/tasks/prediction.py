@@ -80,7 +80,11 @@ class Prediction(Task):
         trials = all_trials(sets)
         answers = dict(Counter(trial.answer for trial in trials))
         keeps = sum(trial.answer == trial.previous for trial in trials)
-        figures = {"keeps": keeps, "switches": len(trials) - keeps, "least_lead": self._margin}
+        figures = {
+            "keeps": keeps,
+            "switches": len(trials) - keeps,
+            "least_lead": min(map(_lead, trials)),
+        }
         moment = {"steps_asked": self.setup.pace.moment}
         return [
             Finding(check="balance: answers", figures=answers, note=note),
@@ -97,10 +101,9 @@ class Prediction(Task):
         first_tier = self.recordings.recorder.tiers[Pool(0, Purpose.TEST, self.setup.explained)][0]
         return [moment for each in first_tier for moment in self._moments(each)]
 
-    @cached_property
-    def _margin(self) -> float:
-        """By how much the right answer's Q-value must lead."""
-        leads = [moment.lead for moment in self._first_moments]
+    def _margin(self, kind: Kind) -> float:
+        """By how much the answer's Q-value must lead. Some kinds always have small leads."""
+        leads = [m.lead for m in self._first_moments if m.is_steady and (m.answer, m.keeps) == kind]
         return float(np.quantile(leads or [0], self.settings.prediction.margin_quantile))
 
     @cached_property
@@ -121,12 +124,13 @@ class Prediction(Task):
         return [True, False] if set(one_off).isdisjoint(offered) else [answer not in one_off]
 
     def _demand(self, kind: Kind) -> Demand:
+        margin = self._margin(kind)
+
         def is_of_kind(moment: Moment) -> bool:
             return (moment.answer, moment.keeps) == kind
 
         def is_clear_cut(moment: Moment) -> bool:
-            is_clear = moment.is_steady and moment.lead >= self._margin
-            return is_of_kind(moment) and is_clear and not moment.ball_leaves
+            return is_of_kind(moment) and moment.is_steady and moment.lead >= margin
 
         def has_the_answer(moment: Moment) -> bool:
             return moment.answer == kind[0]
@@ -149,10 +153,11 @@ class Prediction(Task):
     def _shown(
         self, fits: Callable[[Moment], bool], recordings: list[Recording]
     ) -> Iterator[State]:
-        """Those in which the answer can be seen, taking the episodes in turn."""
+        """Those in which the answer can be seen: the episodes in turn, and a coming ball first."""
         by_episode = [filter(fits, self._moments(each)) for each in recordings]
-        for moment in chain.from_iterable(zip_longest(*by_episode)):
-            if moment and answer_shows(self.setup, moment.state):
+        in_turn = filter(None, chain.from_iterable(zip_longest(*by_episode)))
+        for moment in sorted(in_turn, key=lambda moment: moment.ball_leaves):
+            if answer_shows(self.setup, moment.state):
                 yield moment.state
 
     def _trial(self, slot: Slot, clips: RenderedClips) -> Trial:
@@ -168,6 +173,11 @@ class Prediction(Task):
             previous=moment.previous,
             q_values={answer: moment.values[answer] for answer in self._answers},
         )
+
+
+def _lead(trial: Trial) -> float:
+    second, best = sorted((trial.q_values or {}).values())[-2:]
+    return best - second
 
 
 def _shortage(kind: Kind) -> SettingError:

@@ -72,8 +72,9 @@ class Script:
             if task.trials:
                 yield from self._trials(name, task, trials_before, total)
                 trials_before += len(task.trials)
-            for number, each in enumerate(self._shuffled(task.comparisons, f"{name}s"), 1):
-                yield from self._comparison(name, number, each, letters_used, arm)
+            comparisons = self._shuffled(task.comparisons, f"{name}s")
+            for number, each in enumerate(comparisons, 1):
+                yield from self._comparison(name, comparisons[:number], letters_used, arm)
                 letters_used += len(each.agents)
         for number, page in enumerate(self.design.session.questionnaires, 1):
             yield f"questionnaire/{number}", partial(_questionnaire, page)
@@ -104,13 +105,14 @@ class Script:
                     yield f"{name}/attention/{check}", partial(self._attention, check)
 
     def _comparison(
-        self, name: str, number: int, item: AgentComparison, used: int, arm: Arm
+        self, name: str, so_far: list[AgentComparison], used: int, arm: Arm
     ) -> Iterator[Planned]:
         """Letters follow those `used`, so that nobody carries an opinion of "Player A" along."""
-        say, step_id = self.design.say, f"{name}/{number}"
+        *earlier, item = so_far
+        say, step_id = self.design.say, f"{name}/{len(so_far)}"
         alphabet, agents = say(f"{name}.letters"), self._shuffled(item.agents, step_id)
         letters = {agent: alphabet[n % len(alphabet)] for n, agent in enumerate(agents, used)}
-        intro = f"{name}.intro" if number == 1 else f"{name}.intro_again"
+        intro = f"{name}.intro" if all(each.prompt for each in earlier) else f"{name}.intro_again"
         question = say(f"{name}.question")
         if item.prompt:
             intro, question = f"{name}.intro_criterion", self.design.wording.say(item.prompt)

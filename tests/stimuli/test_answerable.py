@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import osf
-from osf.games import describe_game
+from osf.games import Game, describe_game
 from osf.pictures.likeness import Scene, visibly_differ
 from osf.pictures.sprites import movement
 from osf.pictures.video import BORDER, COLOURS, FPS
@@ -154,3 +154,9 @@ def test_trails_and_signs_hide_nothing_that_is_there(seed):
     box = (x, y, x + 12, y + 12)
     signed, boxed = (with_decision(now, game, box, sign) for sign in ("up", None))
     assert (signed != boxed).any() and (signed[objects] == boxed[objects]).all()
+
+
+def test_renamed_answers_do_not_inherit_the_signs_of_ours():
+    own = Game(groups={"raise": ["RIGHT"], "wait": ["NOOP"], "lower": ["LEFT"]})
+    assert not describe_game("Pong", own).follows_player
+    assert describe_game("Pong", Game(groups={"up": ["RIGHT"], "down": ["LEFT"]})).follows_player

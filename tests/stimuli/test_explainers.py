@@ -56,6 +56,8 @@ def test_a_hold_without_a_boundary_is_not_captioned_as_one(tmp_path):
 
 def test_saliency_peaks_where_the_agent_looks():
     class Corner:
+        spec = osf.AgentSpec("Pong", "sb3")
+
         def q_values(self, observations):
             return observations[:, -1, 22, 62, None] * np.ones(2, np.float32)
 

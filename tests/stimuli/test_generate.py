@@ -165,6 +165,7 @@ def test_a_bundle_that_participants_saw_is_kept(small_copy):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("sets = 1", 'sets = 1\ngame_info.idle = "sty"', r"line 5.*no answer 'sty'.*stay"),
         ("sets = 1", "sest = 1", r"line 4.*'sets'"),
         ("sets = 1", "sets = 51", r"line 4.*50"),
         ("follow = 2.0", "follow = 31", r"line 7.*30"),
