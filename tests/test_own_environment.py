@@ -32,6 +32,7 @@ def documented(tmp_path_factory):
     assert "Participants read actions as 'pressing 0'" in printed
     with (folder / "walk/study.toml").open("a", encoding="utf-8") as file:
         file.write(blocks_of(PAGE, "toml")[0])
+    run("generate", folder / "walk")
     return folder
 
 

@@ -17,25 +17,32 @@ THUMBNAIL_PIXELS = 210
 
 def visibly_differ(one: Frame, other: Frame) -> bool:
     """Side by side: whether they differ in more than thin edges."""
-    changed = ~cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(CONTRAST)))
+    alike = cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(CONTRAST)))
     width = math.ceil(NOTICEABLE * max(one.shape))
-    return bool(cv2.erode(changed, np.ones((width, width), np.uint8), borderValue=0).any())
+    return bool(
+        cv2.erode(cv2.bitwise_not(alike), np.ones((width, width), np.uint8), borderValue=0).any()
+    )
 
 
 class Scene(NamedTuple):
-    """A thumbnail, with the darkest and the brightest shade near each of its pixels."""
+    """Thumbnails, with the darkest and the brightest shade near each of their pixels."""
 
     picture: Frame
     darkest: Frame
     brightest: Frame
 
     @classmethod
-    def of(cls, picture: Frame) -> "Scene":
-        scale = min(1, THUMBNAIL_PIXELS / max(picture.shape))
-        small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        near = np.ones([2 * int(TWIN_SHIFT * max(small.shape)) + 1] * 2, np.uint8)
-        pictures = small, cv2.erode(small, near), cv2.dilate(small, near)
-        return cls(*(np.asarray(each, np.uint8) for each in pictures))
+    def of(cls, *pictures: Frame) -> "Scene":
+        scale = min(1, THUMBNAIL_PIXELS / max(pictures[0].shape))
+        small = [
+            cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            for each in pictures
+        ]
+        near = np.ones([2 * int(TWIN_SHIFT * max(small[0].shape)) + 1] * 2, np.uint8)
+        darkest, brightest = (
+            [shade(each, near) for each in small] for shade in (cv2.erode, cv2.dilate)
+        )
+        return cls(*(np.vstack(each).astype(np.uint8) for each in (small, darkest, brightest)))
 
     def is_twin_of(self, other: "Scene") -> bool:
         """Pages apart: whether all that each shows stands in about the same place in the other."""

@@ -85,10 +85,12 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
 
 @_remembered
 def _scene(setup: Setup, state: State) -> Scene:
-    # Long steps are few and costly, so an unbroken episode is drawn in one go.
-    if setup.pace.moment == 1 and not state.episode.ends[: state.step].any():
+    # Long steps are few and costly, so an episode without lives is drawn in one go.
+    if setup.pace.moment == 1 and not state.player.agent.spec.family.shows_losses:
         return _all_scenes(setup, replace(state, step=0))[state.step]
-    return Scene.of(_pictures(setup, state, [])[0])
+    # A moment earlier too, as the trails show which way things move.
+    earlier = replace(state, step=state.step - min(setup.pace.moment, setup.pace.lead_in))
+    return Scene.of(*(_pictures(setup, each, [])[0] for each in (earlier, state)))
 
 
 @_remembered

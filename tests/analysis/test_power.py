@@ -137,4 +137,4 @@ def test_effects_out_of_reach_are_refused():
 
 def test_a_cap_below_the_needed_size_is_pointed_out(tmp_path):
     run("init", tmp_path)
-    assert "max_participants is 200" in run("power", tmp_path, "--effect", 0.3).stderr
+    assert "max_participants is 500" in run("power", tmp_path, "--effect", 0.2).stderr

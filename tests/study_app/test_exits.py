@@ -129,7 +129,7 @@ def test_every_word_on_every_page_can_be_replaced(tmp_path):
     labels = "".join(
         f'labels.{key} = {{ button = "β", doing = "β" }}\n' for key in ("up", "stay", "down")
     )
-    toml = f'[stimuli.game_info]\nrules = "β"\n{labels}'
+    toml = f'[stimuli.game_info]\nrules = "β"\nplayer = "β"\n{labels}'
     toml += f"[session]\nquiz = []\nquestionnaires = []\n[session.text]\n{text}"
     with serving(write_study(tmp_path, toml)) as site:
         pages = Person(site).finish().pages

@@ -90,7 +90,7 @@ export function stepPage(page, signal, onAnswer) {
     "form",
     { noValidate: true, autocomplete: "off", onsubmit, onchange: refresh },
     paragraphs(page.body),
-    page.agent && paragraphs(page.agent),
+    page.agent && element("p.agent", {}, page.agent),
     privateCodeNote(page),
     !player && page.help && element("div.note", {}, paragraphs(page.help)),
     isReview && clipTabs(page.clips, review),
