@@ -18,7 +18,7 @@ from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
 SHARE_IN_VIEW = 1 / 3
-TWIN_DISTANCE = 0.06
+TWIN_DISTANCE = 0.1
 """Of the picture's longer side."""
 Look = TypeVar("Look", bound=Callable[..., Any])
 

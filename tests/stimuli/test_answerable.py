@@ -75,7 +75,7 @@ def test_pong_trials_show_the_ball_and_no_two_are_near_twins(stimuli, agent):
         ball, paddle = (pixels_of(world.frame(), colour) for colour in (WHITE, GREEN))
         assert ball[0].size
         places.append(np.array([*np.mean(ball, axis=1), paddle[0].mean()]))
-    assert min(np.abs(one - other).max() for one, other in combinations(places, 2)) >= 10
+    assert min(np.abs(one - other).max() for one, other in combinations(places, 2)) >= 18
 
 
 def test_the_paddle_moves_as_each_caption_and_tolerance_trial_says(stimuli, agent):
