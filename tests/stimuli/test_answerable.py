@@ -82,12 +82,16 @@ def test_the_paddle_moves_as_each_caption_and_tolerance_trial_says(stimuli, agen
     world = make_simulator(agent.spec)
     taught = [(i, i.caption.values["action"]) for i in stimuli.tasks["teaching"].lessons["none"]]
     for item, action in taught + [(t, t.action) for t in stimuli.tasks["tolerance"].trials]:
-        episode, rows = osf.record_episode(agent, item.episode, item.step + 2), []
-        for step in (item.step, item.step + 2):
-            episode.seek(world, step)
+        episode, rows = osf.record_episode(agent, item.episode, item.step + 4), []
+        for later in (0, 2, 4):
+            episode.seek(world, item.step + later)
             rows.append(pixels_of(world.frame(), GREEN)[0].mean())
-        moved = rows[1] - rows[0]
-        assert action == ("stay" if abs(moved) <= 2.1 else "up" if moved < 0 else "down")
+        at_once, in_the_moment = np.subtract(rows[1:], rows[0])
+        if action == "stay":
+            assert abs(at_once) <= 2.1
+        else:  # A gliding paddle may need the whole moment to turn.
+            moved = at_once if abs(at_once) >= 6 else in_the_moment
+            assert moved * {"up": -1, "down": 1}[action] >= 6
 
 
 def test_the_panels_differ_at_each_limit_and_only_decisions_are_marked(small_study, stimuli):

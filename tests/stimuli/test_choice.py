@@ -56,14 +56,18 @@ def test_a_criterion_needs_one_key(small_copy, keys, message):
 
 
 def test_a_weak_agents_clips_show_the_points_that_it_loses(small_copy):
-    edit(small_copy, "clips = 1", "clips = 6")
+    edit(small_copy, "clips = 1", "clips = 8")
+    edit(
+        small_copy,
+        '"none" },\n  { name = "osf", explainer = "osf" }',
+        '"none", selection = "random" }',
+    )
     edit(small_copy, "follow = 2.0", "follow = 4.0")
     [comparison] = generated(small_copy).sets[0].tasks["choice"].comparisons
     agent, lost = osf.load_agent("pong-weak"), 0
     for item in comparison.shown["none"]["weak"]:
         rewards = osf.record_episode(agent, item.episode, 600).rewards
-        slowed = any(cue.text.key == "clip.cue_slow" for cue in item.clip.cues)
-        shown = rewards[item.step - 8 : item.step + (30 if slowed else 60)]
+        shown = rewards[item.step - 8 : item.step + 60]
         assert item.measures["visible_losses"] == (shown < 0).sum()
         lost += item.measures["visible_losses"]
     assert lost > 0
