@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,10 @@ MOST_MISSES = 6
 """In a row, among one tier's holds. Where nothing else tells, each look draws two pictures."""
 SOONEST_APART = 2
 """The first step of a hold is the agent's own."""
-OTHER_DELTAS = (0.1, 0.25, 0.5, 2, 4, 10)
+OTHER_DELTAS = (2, 0.5, 4, 0.25, 10, 0.1)
+"""Multiples of the study's δ, the nearest first."""
+PLENTY = 12
+"""Of one kind of hold. Advice counts no further, since each costs a look."""
 
 
 class _Limit(NamedTuple):
@@ -129,9 +133,13 @@ class Informative(Selection):
             kinds = (self._long_limits, self._short_limits)
             return min(len(limits(tried, recordings)) for limits in kinds)
 
+        def showing(tried: Deltas) -> int:
+            kinds = (self._long_holds, self._switches)
+            return sum(len(list(islice(holds(tried, recordings), PLENTY))) for holds in kinds)
+
         deltas, advice = request.deltas, ""
-        alone = fitting(Deltas(deltas.study, {}))
-        if alone > 2 * fitting(deltas):
+        alone = Deltas(deltas.study, {})
+        if fitting(alone) > 2 * fitting(deltas):
             own = ", ".join(
                 f"'{arm}'" for arm, d in deltas.by_condition.items() if d != deltas.study
             )
@@ -140,8 +148,8 @@ class Informative(Selection):
                 "another, nearer to the study's."
             )
         scaled = [Deltas(float(f"{deltas.study * factor:.2g}"), {}) for factor in OTHER_DELTAS]
-        if fitting(best := max(scaled, key=fitting)) > alone:
-            advice += f" This agent has more at δ = {best.study:g}."
+        if (best := max([alone, *scaled], key=showing)) is not alone:
+            advice += f" This agent has more holds that show at δ = {best.study:g}."
         return self.shortage(request, wanted, advice)
 
 
