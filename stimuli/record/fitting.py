@@ -1,28 +1,30 @@
 """Takes the timing that a study's file leaves out from a few of the agent's own episodes."""
 
 import math
-from functools import partial
+from functools import cache, partial
 from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
-from osf.episode import Episode, record_episode
+from osf.episode import record_episode
 from osf.explanation import hold_in_rollout
 from osf.lockstep import lockstep
 from osf.protocols import Agent
-from osf.search import Hold, StoppingRule, find_holds
+from osf.search import StoppingRule
 from stimuli.record.pace import LONG_HOLD_SECONDS, SMOOTH_STEPS_A_SECOND, Pace
+from stimuli.record.pilot import Outcome, TriedHold, outcome_of, try_holds
 from stimuli.record.thresholds import ROUNDING, UNDER_THE_QUANTILE
 from stimuli.settings import DEFAULT_QUANTILE, StimuliSettings
 
-HOLDS_AN_EPISODE = 12
 FEWEST_STEPS_A_SECOND = 2
 FATAL_HOLD_SECONDS = 1.5
 """Play is slowed until a hold that ends the game takes about this long."""
 DELTA_QUANTILES = (0.9, 0.75, 0.6, 0.5)
 """Of the gaps that brief holds open. Below the median, they are mostly the network's noise."""
+LARGER_DELTAS = (2, 4)
+"""Multiples of the largest of those, for games in which a gap opens before anything shows."""
 NOTICEABLE_SECONDS = 0.4
 EPISODE_STEPS = 500
 FIRST_STATES = 300
@@ -44,12 +46,6 @@ COSTLY_STEPS = _Budget(2, 4, 10, lead_in=1.5, follow=3)
 """A game that decides only once or twice a second simulates much in each step."""
 
 
-class _TriedHold(NamedTuple):
-    episode: Episode
-    step: int
-    hold: Hold
-
-
 def fit_settings(
     settings: StimuliSettings, agent: Agent, game_rate: float, stochastic: bool
 ) -> StimuliSettings:
@@ -60,7 +56,7 @@ def fit_settings(
     episodes = [record_episode(agent, seed, longest) for seed in seeds.tolist()]
     length = median(map(len, episodes))
     rule = StoppingRule(math.inf, max(8, min(round(2 * game_rate), 200)))
-    pilot = [tried for episode in episodes for tried in _try_holds(agent, episode, rule)]
+    pilot = [tried for episode in episodes for tried in try_holds(agent, episode, rule)]
 
     clips = _with_unstated(settings.clips, speed=_speed(pilot, rule.cap, game_rate))
     rate = game_rate * clips.speed
@@ -81,7 +77,7 @@ def fit_settings(
     delta = settings.delta or _quantile_of_gaps(pilot, pace, settings.quantile)
     # Compared agents differ in the scale of their values, so each keeps a quantile of its own.
     if not (settings.delta or settings.delta_quantile or settings.choices) and delta < math.inf:
-        delta = _most_telling_delta(pilot, pace)
+        delta = _most_telling_delta(agent, pilot, pace)
         settings = settings.model_copy(update={"delta": delta})
     limits = [steps for tried in pilot if (steps := _limit(tried.hold.gaps, delta)) is not None]
     # Around the usual limit, some holds are too long and some are not.
@@ -121,14 +117,8 @@ def _with_unstated(section: Section, **fitted: Any) -> Section:
     return section.model_copy(update=unstated)
 
 
-def _try_holds(agent: Agent, episode: Episode, rule: StoppingRule) -> list[_TriedHold]:
-    steps = np.unique(np.linspace(0, len(episode) - 1, HOLDS_AN_EPISODE, dtype=int)).tolist()
-    holds = find_holds(agent, episode, steps, rule)
-    return [_TriedHold(episode, step, hold) for step, hold in zip(steps, holds, strict=True)]
-
-
-def _speed(pilot: list[_TriedHold], cap: int, game_rate: float) -> float:
-    def lasted(tried: _TriedHold) -> int:
+def _speed(pilot: list[TriedHold], cap: int, game_rate: float) -> float:
+    def lasted(tried: TriedHold) -> int:
         own_play_goes_on = tried.step + tried.hold.steps + 1 < len(tried.episode)
         return tried.hold.steps if own_play_goes_on else cap
 
@@ -137,7 +127,7 @@ def _speed(pilot: list[_TriedHold], cap: int, game_rate: float) -> float:
     return round(max(min(slowed, 0.5), slowest), 2)
 
 
-def _quantile_of_gaps(pilot: list[_TriedHold], pace: Pace, quantile: float) -> float:
+def _quantile_of_gaps(pilot: list[TriedHold], pace: Pace, quantile: float) -> float:
     """As `thresholds` takes it from many more holds. Infinite if none opens a gap."""
     peaks = [max(each.hold.gaps[: pace.steps(LONG_HOLD_SECONDS)], default=0) for each in pilot]
     rounding = ROUNDING * max(np.abs(each.episode.q).max() for each in pilot)
@@ -145,7 +135,7 @@ def _quantile_of_gaps(pilot: list[_TriedHold], pace: Pace, quantile: float) -> f
     return float(np.quantile(opened, quantile)) if opened else math.inf
 
 
-def _gaps_disagree(pilot: list[_TriedHold], pace: Pace) -> bool:
+def _gaps_disagree(pilot: list[TriedHold], pace: Pace) -> bool:
     """Whether rewards on the way are so large that the paper's gap mostly misplaces the limit."""
     delta = _quantile_of_gaps(pilot, pace, DEFAULT_QUANTILE) * UNDER_THE_QUANTILE
     limits = [
@@ -155,24 +145,36 @@ def _gaps_disagree(pilot: list[_TriedHold], pace: Pace) -> bool:
     return sum(agreeing) < len(agreeing) / 3
 
 
-def _most_telling_delta(pilot: list[_TriedHold], pace: Pace) -> float:
-    """The one that gives the most limits, long and quick, on which both gaps agree."""
+def _most_telling_delta(agent: Agent, pilot: list[TriedHold], pace: Pace) -> float:
+    """The one with the most visible limits, long and quick, unless most of them are fatal."""
 
-    def worth(delta: float) -> float:
-        limits = [
-            steps
-            for _, _, hold in pilot
-            if (steps := _limit(hold.gaps, delta)) is not None
-            and steps == _limit(hold.reward_aware_gaps, delta)
-        ]
+    @cache
+    def outcome(number: int, steps: int) -> Outcome:
+        return outcome_of(agent, pilot[number], steps, pace)
+
+    def variety(limits: list[int]) -> float:
         long = sum(map(pace.is_long, limits))
         quick = sum(pace.is_switch(steps) or pace.is_short(steps) for steps in limits)
         return math.sqrt(long) + math.sqrt(quick)
+
+    def worth(delta: float) -> tuple[bool, float, float]:
+        limits = {
+            number: steps
+            for number, (_, _, hold) in enumerate(pilot)
+            if (steps := _limit(hold.gaps, delta)) is not None
+            and steps == _limit(hold.reward_aware_gaps, delta)
+        }
+        survived, fatal = (
+            [steps for number, steps in limits.items() if outcome(number, steps) is wanted]
+            for wanted in (Outcome.SURVIVED, Outcome.FATAL)
+        )
+        return len(survived) >= len(fatal), variety(survived), variety(list(limits.values()))
 
     tried = [
         UNDER_THE_QUANTILE * _quantile_of_gaps(pilot, pace, quantile)
         for quantile in DELTA_QUANTILES
     ]
+    tried += [factor * max(tried) for factor in LARGER_DELTAS]
     return max((float(f"{delta:.2g}") for delta in tried), key=worth)
 
 
@@ -180,7 +182,7 @@ def _limit(gaps: list[float], delta: float) -> int | None:
     return next((steps for steps, gap in enumerate(gaps) if gap >= delta), None)
 
 
-def _chance_matters(agent: Agent, pilot: list[_TriedHold], rule: StoppingRule, pace: Pace) -> bool:
+def _chance_matters(agent: Agent, pilot: list[TriedHold], rule: StoppingRule, pace: Pace) -> bool:
     """Whether other chance events often move a limit. If not, more panels would only be smaller."""
     bounded = [tried for tried in pilot if _limit(tried.hold.gaps, rule.delta) is not None]
     jobs = [partial(hold_in_rollout, agent.spec, t.episode, t.step, rule, 1) for t in bounded]

@@ -149,7 +149,10 @@ class Informative(Selection):
             )
         scaled = [Deltas(float(f"{deltas.study * factor:.2g}"), {}) for factor in OTHER_DELTAS]
         if (best := max([alone, *scaled], key=showing)) is not alone:
-            advice += f" This agent has more holds that show at δ = {best.study:g}."
+            advice += (
+                f" This agent has more holds that show at δ = {best.study:g}. See what they cost "
+                "it with `osf-study sweep`."
+            )
         return self.shortage(request, wanted, advice)
 
 

@@ -1,0 +1,67 @@
+"""A few holds tried on the agent's own episodes, and what a viewer would make of one."""
+
+from enum import Enum, auto
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from osf.episode import Episode
+from osf.lockstep import Rollout, lockstep
+from osf.pictures.likeness import visibly_differ
+from osf.protocols import Agent, Simulator
+from osf.search import Hold, StoppingRule, find_holds
+from stimuli.record.pace import MOMENT_SECONDS, Pace
+
+HOLDS_AN_EPISODE = 12
+
+
+class TriedHold(NamedTuple):
+    episode: Episode
+    step: int
+    hold: Hold
+
+
+class Outcome(Enum):
+    UNSEEN = auto()
+    """At its end, the hold looks like the agent's own play."""
+    SURVIVED = auto()
+    FATAL = auto()
+    """The agent takes over again, and the game still ends sooner than in its own play."""
+
+
+def try_holds(agent: Agent, episode: Episode, rule: StoppingRule) -> list[TriedHold]:
+    steps = np.unique(np.linspace(0, len(episode) - 1, HOLDS_AN_EPISODE, dtype=int)).tolist()
+    holds = find_holds(agent, episode, steps, rule)
+    return [TriedHold(episode, step, hold) for step, hold in zip(steps, holds, strict=True)]
+
+
+def outcome_of(agent: Agent, tried: TriedHold, steps: int, pace: Pace) -> Outcome:
+    [outcome] = lockstep(agent, [partial(_hold_and_hand_back, tried, steps, pace)])
+    return outcome
+
+
+def _hold_and_hand_back(
+    tried: TriedHold, steps: int, pace: Pace, world: Simulator
+) -> Rollout[Outcome]:
+    episode, start, _ = tried
+    own = [episode.action(step) for step in range(start, min(start + steps, len(episode)))]
+    held = [episode.action(start)] * steps
+    if own == held or len(own) < steps:
+        return Outcome.UNSEEN
+    # Long steps are costly to draw, and after one, any other state looks different.
+    must_look, pictures = pace.steps(MOMENT_SECONDS) > 1, []
+    for actions in (own, held) if must_look else (held,):
+        observation = episode.seek(world, start)
+        for action in actions:
+            observation = world.step(action).observation
+        if must_look:
+            pictures.append(world.frame())
+    if must_look and not visibly_differ(*pictures):
+        return Outcome.UNSEEN
+    own_play_left = len(episode) - start - steps
+    for _ in range(min(pace.follow, own_play_left - 1)):
+        observation, _, _, game_over, _ = world.step(int((yield observation).argmax()))
+        if game_over:
+            return Outcome.FATAL
+    return Outcome.SURVIVED
