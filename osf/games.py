@@ -24,6 +24,8 @@ Sign = Literal[
 ]  # fmt: skip
 WORDING = {"rules", "labels", "player"}
 """The keys of `Game` on which no clip depends."""
+_BY_ANSWER = ("signs", "signs_are_movements", "idle", "one_off")
+"""The keys of `Game` that speak of its answers."""
 
 
 class ActionLabel(BaseModel):
@@ -136,15 +138,9 @@ class Game(BaseModel):
     def overlaid(self, own: "Game") -> "Game":
         """With the settings that a study states on top."""
         changes = {name: getattr(own, name) for name in own.model_fields_set}
-        if (
-            own.groups and own.groups.keys() - self.groups.keys()
-        ):  # What we know is of other answers.
-            changes = {
-                "signs": {},
-                "signs_are_movements": False,
-                "idle": None,
-                "one_off": [],
-            } | changes
+        # What we know of our own answers does not hold for renamed ones.
+        if own.groups.keys() - self.groups.keys():
+            changes |= {name: getattr(own, name) for name in _BY_ANSWER}
         return self.model_copy(update={**changes, "labels": self.labels | own.labels})
 
 
