@@ -37,6 +37,10 @@ class Episode:
     def action(self, step: int) -> int:
         return int(self.q[step].argmax())
 
+    def actions(self, start: int, end: int) -> list[int]:
+        """The agent's own from `start` up to `end`, as far as the episode goes."""
+        return [self.action(step) for step in range(start, min(end, len(self)))]
+
     def seek(self, world: Simulator, step: int) -> Observation:
         """Put the simulator in the state before `step`'s action."""
         start = next((at for at in range(step, -1, -1) if at in self.snapshots), None)

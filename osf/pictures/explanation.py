@@ -54,8 +54,7 @@ class _Footage:
     def __init__(self, explanation: Semifactual) -> None:
         episode, query, hold = explanation.episode, explanation.query, explanation.hold
         start = max([0, query - TRAIL, *(np.flatnonzero(episode.ends[:query]) + 1).tolist()])
-        end = min(len(episode), query + hold.steps + STEPS_AFTER)
-        original = [episode.action(step) for step in range(start, end)]
+        original = episode.actions(start, query + hold.steps + STEPS_AFTER)
         held = original[: query - start] + [hold.action] * (hold.steps + STEPS_AFTER)
         self.rows = []
         with borrowed_simulators(explanation.agent.spec, 1) as [world]:

@@ -90,14 +90,15 @@ class Query:
 
     def original(self) -> list[Frame]:
         """The lead-in, then the agent's own play."""
-        return self.film(self._own_actions(self.step, self.step + self.follow))
+        return self.film(self.episode.actions(self.step, self.step + self.follow))
 
     def film(self, actions: Iterable[int], rollout: int = 0) -> list[Frame]:
         """The lead-in, then these actions. A `rollout` above 0 meets other chance events."""
         start = self.step - self.pace.lead_in
         with borrowed_simulators(self.agent.spec, 1) as [world]:
             self._watch(world, self.episode.seek(world, start))
-            frames = [world.frame(), *film(world, self._own_actions(start, self.step), self._watch)]
+            lead_in = self.episode.actions(start, self.step)
+            frames = [world.frame(), *film(world, lead_in, self._watch)]
             if rollout:
                 world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
             frames += film(world, actions, self._watch)
@@ -108,12 +109,9 @@ class Query:
         start = self.step - self.pace.lead_in
         with borrowed_simulators(self.agent.spec, 1) as [world]:
             seen = [self.episode.seek(world, start)]
-            for action in self._own_actions(start, self.step + self.follow):
+            for action in self.episode.actions(start, self.step + self.follow):
                 seen.append(world.step(action).observation)
         return np.stack(seen)
-
-    def _own_actions(self, start: int, end: int) -> list[int]:
-        return [self.episode.action(step) for step in range(start, min(end, len(self.episode)))]
 
     def _watch(self, world: Simulator, observation: Observation) -> None:
         self.filmed.add(fingerprint(world, self.game))

@@ -45,21 +45,20 @@ def _hold_and_hand_back(
     tried: TriedHold, steps: int, pace: Pace, world: Simulator
 ) -> Rollout[Outcome]:
     episode, start, _ = tried
-    own = [episode.action(step) for step in range(start, min(start + steps, len(episode)))]
-    held = [episode.action(start)] * steps
-    if own == held or len(own) < steps:
+    end, held = start + steps, [episode.action(start)] * steps
+    if end > len(episode) or episode.actions(start, end) == held:
         return Outcome.UNSEEN
     # Long steps are costly to draw, and after one, any other state looks different.
-    must_look, pictures = pace.steps(MOMENT_SECONDS) > 1, []
-    for actions in (own, held) if must_look else (held,):
-        observation = episode.seek(world, start)
-        for action in actions:
-            observation = world.step(action).observation
-        if must_look:
-            pictures.append(world.frame())
-    if must_look and not visibly_differ(*pictures):
+    played = None
+    if pace.steps(MOMENT_SECONDS) > 1:
+        episode.seek(world, end)
+        played = world.frame()
+    observation = episode.seek(world, start)
+    for action in held:
+        observation = world.step(action).observation
+    if played is not None and not visibly_differ(played, world.frame()):
         return Outcome.UNSEEN
-    own_play_left = len(episode) - start - steps
+    own_play_left = len(episode) - end
     for _ in range(min(pace.follow, own_play_left - 1)):
         observation, _, _, game_over, _ = world.step(int((yield observation).argmax()))
         if game_over:

@@ -68,7 +68,7 @@ def hold_shows(setup: Setup, state: State, steps: int) -> bool:
         return is_apart and bool(is_whole(path, state.probe.player).mean() >= SHARE_IN_VIEW)
     if setup.pace.moment == 1:  # Steps are so long that any other state looks different.
         return True
-    [played] = _pictures(setup, state, _own_actions(state, steps))
+    [played] = _pictures(setup, state, state.episode.actions(state.step, state.step + steps))
     return visibly_differ(played, _pictures(setup, state, held)[0])
 
 
@@ -95,13 +95,8 @@ def _scene(setup: Setup, state: State) -> Scene:
 
 @_remembered
 def _all_scenes(setup: Setup, start: State) -> list[Scene]:
-    actions = _own_actions(start, len(start.episode))
+    actions = start.episode.actions(start.step, len(start.episode))
     return list(map(Scene.of, _pictures(setup, start, actions, every_step=True)))
-
-
-def _own_actions(state: State, steps: int) -> list[int]:
-    end = min(state.step + steps, len(state.episode))
-    return [state.episode.action(step) for step in range(state.step, end)]
 
 
 def _pictures(
