@@ -41,6 +41,11 @@ class Sprite(Section):
     area: Box | None = Field(
         None, description="Where to look, as [left, top, right, bottom]. Default: everywhere."
     )
+    size: tuple[Pixel, Pixel] | None = Field(
+        None,
+        description="Its width and height. Where it slides out of its area, as under a wall, "
+        "clips then draw it whole.",
+    )
 
 
 class Game(Section):

@@ -108,8 +108,8 @@ class Simulator(Protocol):
     observations: ClassVar[Mapping[str, ObservationKind]]
     """Each preprocessing that it offers. The first is the default for a researcher's own class."""
     clips_rewards: ClassVar[bool]
-    shows_losses: ClassVar[bool]
-    """Whether a negative reward or an episode's end is a loss that a viewer sees."""
+    has_lives: ClassVar[bool]
+    """Whether its games go on after a failure, and may take a while to count one."""
     shows_score: ClassVar[bool]
     """Whether its pictures usually need a mask."""
     random_opening: ClassVar[int]
@@ -141,6 +141,9 @@ class Simulator(Protocol):
     def film(self, action: int) -> tuple[Transition, list[Frame]]:
         """`step`, with every picture that a viewer sees during it. One that ends an episode may
         have none."""
+
+    def has_failed(self, step: Transition, usual_reward: float) -> bool:
+        """Whether the step just taken lost a point, a life or the game."""
 
     def snapshot(self) -> Any: ...
 

@@ -11,6 +11,8 @@ from osf.workers import Progress
 from stimuli.audit.checks import audit
 from stimuli.bundle import AgentRecord, Arm, Finding, StimulusSet
 from stimuli.cache import Cache
+from stimuli.dry_run.running import dry_run
+from stimuli.dry_run.verdicts import dry_run_findings
 from stimuli.explainers.loading import ArmExplainer, load_explainer
 from stimuli.record.pools import Pool
 from stimuli.record.recorder import Probes, Recorder
@@ -19,8 +21,9 @@ from stimuli.record.setup import Setup, load_setup
 from stimuli.render.rendered import RenderedClips
 from stimuli.render.renderer import Renderer
 from stimuli.select.own import own_selection
-from stimuli.select.picking import Picker, Slot, apply_vetoes, fill_slots
 from stimuli.select.selection import Selection
+from stimuli.select.slots import Slot
+from stimuli.select.vetoes import Vetoes
 from stimuli.settings import SELECTIONS, SettingError, StimuliSettings
 from stimuli.settings.inputs import blame
 from stimuli.settings.planning import planned_tasks
@@ -75,20 +78,28 @@ def load(settings: StimuliSettings, folder: Path) -> tuple[Setup, Arms]:
     return setup, arms
 
 
-def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) -> dict[str, Any]:
-    """The manifest's keys that come from the agents. The clips are left in the cache."""
+def picked(
+    setup: Setup, arms: Arms, cache: Cache, progress: Progress
+) -> tuple[Recordings, SlotsByTask]:
+    """Play the episodes, give every task's slots their states, and replace the vetoed ones."""
     recordings = _plan_recordings(setup, arms, cache, progress)
     tasks = played_tasks(setup.settings)
     for task in tasks:
         task.start(recordings)
     recordings.recorder.extend(list(recordings.recorder.batches))
-    asked, pickers = _select(tasks, recordings)
+    slots = _pick(tasks, recordings)
+    Vetoes(recordings.picker).apply(setup.settings.veto, setup.settings.replacements)
+    return recordings, slots
+
+
+def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) -> dict[str, Any]:
+    """The manifest's keys that come from the agents. The clips are left in the cache."""
+    recordings, asked = picked(setup, arms, cache, progress)
     slots = {task: equal_slots(task, by_set) for task, by_set in asked.items()}
     notes = [*_setup_notes(recordings), *(shortage_note(t, asked[t], slots[t]) for t in asked)]
-    used = {slot for by_set in slots.values() for own in by_set for slot in own}
-    renderer = Renderer(setup, recordings.recorder, cache)
-    for picker in pickers:
-        renderer.add([s for s in picker.slots if s in used], arms.explainers, recordings.deltas)
+    used = [slot for by_set in slots.values() for own in by_set for slot in own]
+    renderer = Renderer(recordings.queries, cache)
+    renderer.add(used)
     clips = renderer.run(progress)
 
     pages = {
@@ -98,11 +109,13 @@ def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) 
     }
     sets = [
         StimulusSet(id=f"set{n + 1}", tasks={task.name: pages[task][n] for task in pages})
-        for n in range(len(pickers))
+        for n in range(setup.settings.sets)
     ]
     baselines = {task.name: scores for task in pages if (scores := task.guessing(pages[task]))}
     findings = [finding for task in pages for finding in task.balance(pages[task])]
     findings += [Finding(check=f"guessing: {name}", figures=baselines[name]) for name in baselines]
+    runs = dry_run(recordings, {task: slots[task] for task in pages})
+    findings += dry_run_findings(runs)
     offered = (key for t in sets[0].trials() for key, phrase in t.options.items() if not phrase)
     explaining = [_arm_record(arm, recordings, clips) for arm in arms.explainers]
     return {
@@ -117,12 +130,12 @@ def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) 
         "sets": sets,
         "baselines": baselines,
         "arm_baselines": {t.name: own for t in pages if (own := t.guessing_by_arm(pages[t]))},
+        "dry_run": runs,
         "audit": audit(recordings, sets, clips, findings),
         "notes": list(filter(None, notes)),
         "replaced": {
             vetoed: slot.state.id if slot in used else ""
-            for picker in pickers
-            for slot in picker.slots
+            for slot in recordings.picker.slots
             for vetoed in slot.vetoed
         },
         "fitted": setup.settings.without_wording() if setup.game.fit_defaults else {},
@@ -163,25 +176,21 @@ def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress)
     )
     recorder = Recorder(setup, pools, probes, cache, progress)
     selections = [kind(name, setup, recorder) for name, kind in kinds.items()]
-    return Recordings(setup, recorder, selections, measure_returns(setup, cache, progress))
+    returns = measure_returns(setup, cache, progress)
+    return Recordings(setup, recorder, arms.explainers, selections, returns)
 
 
-def _select(
-    tasks: Sequence[AnyPlayedTask], recordings: Recordings
-) -> tuple[SlotsByTask, list[Picker]]:
-    settings, pace, pickers = recordings.setup.settings, recordings.setup.pace, []
-    slots = {task: [task.slots(n) for n in range(settings.sets)] for task in tasks}
-    # Trials come first, and then each selection, so that adding a condition changes no other.
-    order = [None, *(selection.name for selection in recordings.selections)]
-    for number in range(settings.sets):
-        own = [slot for by_set in slots.values() for slot in by_set[number]]
-        own.sort(key=lambda slot: order.index(slot.selection))
-        pickers.append(
-            Picker(own, recordings.recorder, pace, pace.steps(settings.teaching.spacing))
-        )
-    fill_slots(pickers, recordings.recorder, may_concede=not settings.strict)
-    apply_vetoes(pickers, recordings.recorder, settings.veto, may_concede=not settings.strict)
-    return slots, pickers
+def _pick(tasks: Sequence[AnyPlayedTask], recordings: Recordings) -> SlotsByTask:
+    sets, picker = range(recordings.setup.settings.sets), recordings.picker
+    slots = {task: [task.slots(number) for number in sets] for task in tasks}
+    # Trials come first, and then each selection, so that adding a condition changes no trial.
+    for selection in (None, *(selection.name for selection in recordings.selections)):
+        for task, by_set in slots.items():
+            own = [[slot for slot in of_set if slot.selection == selection] for of_set in by_set]
+            if own[0]:
+                picker.fill(own, task.kept)
+                task.settle(picker, own)
+    return slots
 
 
 def _setup_notes(recordings: Recordings) -> Iterator[str]:
@@ -217,7 +226,7 @@ def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
 def _arm_record(arm: ArmExplainer, recordings: Recordings, clips: RenderedClips) -> Arm:
     condition = arm.condition
     gap = ", by the reward-aware gap" * recordings.setup.settings.reward_aware
-    legends = [clip.legend for (_, shown_in), clip in clips.items() if shown_in == condition.name]
+    legends = [clip.legend for place, clip in clips.items() if place.condition == condition.name]
     [selection] = (rule for rule in recordings.selections if rule.name == condition.selection)
     deltas = recordings.deltas
     of_agent = deltas.get(recordings.setup.settings.agent) or next(iter(deltas.values()))

@@ -9,9 +9,12 @@ from typing import Any
 
 from osf.whole_files import write_whole
 
-GENERATOR_VERSION = 3
+GENERATOR_VERSION = 4
 """Raise this with any change that alters episodes, fingerprints, picks or pictures."""
-LIBRARIES = ("osf-study", "ale-py", "gymnasium", "torch", "numpy", "av", "opencv-python-headless")
+LIBRARIES = (
+    *("osf-study", "ale-py", "gymnasium", "torch", "numpy"),
+    *("av", "opencv-python-headless", "scikit-learn"),
+)
 
 
 @cache

@@ -3,7 +3,8 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from statistics import median
 from typing import Any
 
 import cloudpickle
@@ -28,11 +29,38 @@ class Episode:
     ends: NDArray[np.bool_]
     """Whether each step ended an episode, which a lost life may do."""
     game_over: bool
+    failures: NDArray[np.bool_]
+    """Whether each step lost a point, a life or the game."""
+    timed_out: bool = False
     snapshots: dict[int, bytes] = field(default_factory=dict, repr=False)
     """Compressed snapshots by step. `seek` fills in any that are missing."""
 
     def __len__(self) -> int:
         return len(self.rewards)
+
+    @cached_property
+    def usual_reward(self) -> float:
+        return _usual(self.rewards[:-1].tolist())
+
+    @property
+    def is_won(self) -> bool:
+        """Whether it ends with the agent at its goal."""
+        return self.game_over and not self.timed_out and not self.failures[-1]
+
+    def until(self, step: int) -> "Episode":
+        """The recording as it stood in this state, with nothing of what followed."""
+        q = self.q[: step + 1].copy()
+        q[-1] = q[-1].max()  # Its value stays, and not what the agent decides there.
+        snapshots = {at: snapshot for at, snapshot in self.snapshots.items() if at <= step}
+        return Episode(
+            self.seed,
+            q,
+            self.rewards[:step],
+            self.ends[:step],
+            game_over=False,
+            failures=self.failures[:step],
+            snapshots=snapshots,
+        )
 
     def action(self, step: int) -> int:
         return int(self.q[step].argmax())
@@ -64,7 +92,9 @@ def record(
 ) -> Rollout[Episode]:
     """Follow the policy from a reset with `seed`, or from the snapshot `start`."""
     observation = world.reset(seed) if start is None else world.restore(start)
-    q, rewards, ends, snapshots, game_over = [], [], [], {}, False
+    q, ends, failures, snapshots = [], [], [], {}
+    game_over = timed_out = False
+    rewards: list[float] = []
     for now in range(max_steps + 1):
         if now % _snapshot_interval(world) == 0:
             snapshots[now] = _packed(world)
@@ -73,10 +103,21 @@ def record(
         q.append((yield observation))
         if game_over or now == max_steps:
             break
-        observation, reward, end, game_over, _ = world.step(int(q[-1].argmax()))
-        rewards.append(reward)
-        ends.append(end)
-    return Episode(seed, np.stack(q), np.array(rewards), np.array(ends), game_over, snapshots)
+        step = world.step(int(q[-1].argmax()))
+        observation, game_over, timed_out = step.observation, step.game_over, step.timed_out
+        failures.append(world.has_failed(step, _usual(rewards) if game_over else 0))
+        rewards.append(step.reward)
+        ends.append(step.episode_end)
+    return Episode(
+        seed,
+        np.stack(q),
+        np.array(rewards),
+        np.array(ends),
+        game_over,
+        np.array(failures, bool),
+        timed_out,
+        snapshots,
+    )
 
 
 def record_episode(agent: Agent, seed: int = 0, max_steps: int = MAX_EPISODE_STEPS) -> Episode:
@@ -91,6 +132,10 @@ def branch(
     episode.seek(world, step)
     world.restore(world.snapshot(), seed)
     return (yield from record(seed, steps, world, start=world.snapshot()))
+
+
+def _usual(rewards: list[float]) -> float:
+    return median(rewards or [0])
 
 
 def _snapshot_interval(world: Simulator) -> int:

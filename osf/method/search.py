@@ -43,6 +43,8 @@ class Hold:
     reward_aware_gaps: list[float]
     greedy: list[int]
     """What the policy would have done in each state of the held trajectory, from the query on."""
+    fails_after: int | None = None
+    """The steps after which the hold first loses a point, a life or the game, if it does."""
 
     def by_reward_aware_gap(self) -> "Hold":
         return replace(self, gaps=self.reward_aware_gaps)
@@ -67,11 +69,13 @@ def find_osf(
     gaps: list[float] = []
     aware_gaps: list[float] = []
     greedy = [action]
-    steps, forgone = 0, 0.0
+    steps, forgone, fails_after = 0, 0.0, None
     stopped_by: StopReason = "cap" if rule.cap <= len(episode) - query else "recording_end"
     while steps < min(rule.cap, len(episode) - query):
         now = query + steps
         held = world.step(action)
+        if fails_after is None and world.has_failed(held, episode.usual_reward):
+            fails_after = steps + 1
         if held.episode_end or episode.ends[now]:
             stopped_by = "episode_end"
             break
@@ -88,7 +92,7 @@ def find_osf(
             stopped_by = "gap"
             break
         osf_observation, steps = held.observation, steps + 1
-    return Hold(action, steps, stopped_by, osf_observation, gaps, aware_gaps, greedy)
+    return Hold(action, steps, stopped_by, osf_observation, gaps, aware_gaps, greedy, fails_after)
 
 
 def find_holds(

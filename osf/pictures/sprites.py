@@ -37,7 +37,28 @@ def find_sprite(picture: Frame, sprite: Sprite | None) -> Box | None:
     if not patches:
         return None
     x, y, width, height = max(map(cv2.boundingRect, patches), key=lambda box: min(box[2:]))
+    whole_width, whole_height = sprite.size or (0, 0)
+    x, width = _completed(x, width, whole_width, area.shape[1])
+    y, height = _completed(y, height, whole_height, area.shape[0])
     return left + x, top + y, left + x + width, top + y + height
+
+
+def _completed(start: int, length: int, whole: int, room: int) -> tuple[int, int]:
+    """A patch's start and length along one axis, with the part that lies beyond its area."""
+    if length < whole and start == 0:
+        return length - whole, whole
+    if length < whole and start + length == room:
+        return start, whole
+    return start, length
+
+
+def with_whole_sprite(picture: Frame, sprite: Sprite | None) -> Frame:
+    """Draws, in place, the part of the sprite that has slid out of its area."""
+    if sprite and sprite.size and sprite.area and (box := find_sprite(picture, sprite)):
+        left, top, right, bottom = box
+        if np.any(np.less(box[:2], sprite.area[:2]) | np.greater(box[2:], sprite.area[2:])):
+            cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), sprite.colour, -1)
+    return picture
 
 
 def sighting(picture: Frame, sprite: Sprite | None) -> Sighting:

@@ -42,11 +42,12 @@ class AtariSimulator:
         "sb3-v5": "pixels",
         "ram": "ram",
     }
-    clips_rewards = shows_losses = shows_score = True
+    clips_rewards = has_lives = shows_score = True
     # No-op starts alone give at most 30 different games, and in some games only one.
     random_opening = 20
     _observation: Observation
     _lives: int
+    _lost_a_life: bool
 
     def __init__(self, spec: AgentSpec) -> None:
         if spec.env_options:
@@ -112,7 +113,7 @@ class AtariSimulator:
         self._observation = np.concatenate([self._observation[1:], sensed[None]])
         game_over, lives = self._ale.game_over(), self._ale.lives()
         life_ended = 0 < lives < self._lives and self._spec.life_loss_ends_episode
-        self._lives = lives
+        self._lives, self._lost_a_life = lives, lives < self._lives
         if life_ended and not game_over:
             waiting_reward, sensed = self._repeat(Action.NOOP)
             reward += waiting_reward + self._begin_life(sensed)
@@ -125,6 +126,9 @@ class AtariSimulator:
         self._reel = None
         # The pictures at a life's end belong to the next one, and may show the lives left.
         return step, [] if step.episode_end else reel[: self.pictures_per_step]
+
+    def has_failed(self, step: Transition, usual_reward: float) -> bool:
+        return self._lost_a_life or step.reward < 0
 
     def snapshot(self) -> AtariSnapshot:
         return AtariSnapshot(

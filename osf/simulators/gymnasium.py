@@ -36,7 +36,7 @@ class GymnasiumSnapshot(NamedTuple):
 class GymnasiumSimulator:
     observations: ClassVar[Mapping[str, ObservationKind]] = {"vector": "vector"}
     # A negative reward may be the cost of time, and an end may be the goal.
-    shows_losses: ClassVar[bool] = False
+    has_lives: ClassVar[bool] = False
     clips_rewards: ClassVar[bool] = False
     shows_score: ClassVar[bool] = False
     random_opening: ClassVar[int] = 0
@@ -126,6 +126,11 @@ class GymnasiumSimulator:
         # At a fast rate the last picture adds nothing that a viewer could see.
         is_fast = self.steps_per_second > SLOW_STEPS_A_SECOND
         return step, [] if step.game_over and is_fast else pictures
+
+    def has_failed(self, step: Transition, usual_reward: float) -> bool:
+        """An ending is a failure if it pays less than a usual step, or stops steps that pay."""
+        has_terminated = step.game_over and not step.timed_out
+        return has_terminated and (step.reward < usual_reward or step.reward == usual_reward >= 0)
 
     def snapshot(self) -> GymnasiumSnapshot:
         history = list(self._live.history)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stimuli.audit.text import listed
+from stimuli.audit.text import row_text
 from stimuli.bundle import Item, Manifest
 
 
@@ -49,4 +49,4 @@ def _items(manifest: Manifest) -> dict[str, list[Item]]:
 
 
 def _audit(manifest: Manifest) -> dict[str, str]:
-    return {finding.check: listed(finding.figures, finding.check) for finding in manifest.audit}
+    return {finding.check: row_text(finding) for finding in manifest.audit}

@@ -26,7 +26,8 @@ def audit(
             figures["delta"] = recordings.deltas[name].study
         findings.append(Finding(check=f"return: {name}", figures=figures))
     for name in conditions:
-        findings += _holds(name, [item for stimuli in sets for item in stimuli.explained(name)])
+        items = [item for stimuli in sets for item in stimuli.explained(name)]
+        findings += [*_showing(name, items), *_holds(name, items)]
     if recordings.setup.game.fit_defaults:
         findings.append(_fitted(recordings.setup.settings))
     return findings
@@ -34,10 +35,10 @@ def audit(
 
 def check_overlap(clips: RenderedClips) -> Finding:
     """Compares each trial's state with every state that was really filmed for another clip."""
-    trials = {(s.pool.set_number, s.state.fingerprint): s for s, arm in clips if arm is None}
+    trials = {(s.pool.set_number, s.state.fingerprint): s for s, arm, _ in clips if arm is None}
     taught: set[int] = set()
     seen: dict[str, str] = {}
-    for (slot, arm), rendered in clips.items():
+    for (slot, arm, _), rendered in clips.items():
         taught.update(rendered.filmed if arm else ())
         for filmed in rendered.filmed:
             if (trial := trials.get((slot.pool.set_number, filmed), slot)) is not slot:
@@ -61,6 +62,13 @@ def _fitted(settings: StimuliSettings) -> Finding:
         include={"episodes", "episode_steps", "max_episodes", "rollouts"}
     )
     return Finding(check="settings as fitted", figures=figures)
+
+
+def _showing(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:
+    if not items:
+        return []
+    share = fmean(item.measures["shows"] for item in items)
+    return [Finding(check=f"explanation: {condition}", figures={"shows": share})]
 
 
 def _holds(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:

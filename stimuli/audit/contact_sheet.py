@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from stimuli.audit.text import cautions, listed
+from stimuli.audit.text import cautions, listed, row_text
 from stimuli.bundle import Manifest
 from stimuli.bundle.wording import Wording
 
@@ -25,6 +25,7 @@ def contact_sheet(manifest: Manifest, wording: Wording, remark: str) -> str:
         label=wording.game.label,
         options=wording.options,
         listed=listed,
+        row_text=row_text,
         remark=remark,
         measure_lines=measure_lines,
         legend=measure_meanings(manifest),

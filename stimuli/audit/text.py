@@ -1,8 +1,17 @@
 """The audit in words, for the terminal and the contact sheet."""
 
 from stimuli.bundle import Finding, Manifest
+from stimuli.dry_run.verdicts import dry_run_notes
 
-SHARES = {"reach_a_limit", "visible_at_limit", "valid", "sparsity", "fidelity", "handback_no_worse"}
+SHARES = {
+    "shows",
+    "reach_a_limit",
+    "visible_at_limit",
+    "valid",
+    "sparsity",
+    "fidelity",
+    "handback_no_worse",
+}
 FEWEST_AT_A_LIMIT = 0.75
 MOST_BY_GUESSING = 0.75
 """A rule of thumb that scores more than this gives the answers away."""
@@ -12,21 +21,27 @@ def listed(figures: dict[str, float], check: str = "") -> str:
     """Figures as one readable line."""
 
     def written(name: str, value: float) -> str:
-        is_share = name in SHARES or check.startswith("guessing")
+        is_share = name in SHARES or check.startswith(("guessing", "failing", "dry run"))
         style = ".0%" if is_share else ".0f" if abs(value) >= 100 else ".3g"
         return f"{name.replace('_', ' ')} {value:{style}}"
 
     return ", ".join(written(*figure) for figure in figures.items())
 
 
+def row_text(finding: Finding) -> str:
+    unknown = (f"{name.replace('_', ' ')} unknown" for name in finding.unknown)
+    return ", ".join(filter(None, [listed(finding.figures, finding.check), *unknown]))
+
+
 def audit_lines(findings: list[Finding]) -> list[str]:
     width = max(len(finding.check) for finding in findings)
-    return [f"{row.check:{width}}  {listed(row.figures, row.check)}" for row in findings]
+    return [f"{row.check:{width}}  {row_text(row)}" for row in findings]
 
 
 def cautions(manifest: Manifest) -> list[str]:
     """The audit's notes: things that are allowed, but that the researcher should know of."""
     found = [*manifest.notes, *(finding.note for finding in manifest.audit if finding.note)]
+    found += dry_run_notes(manifest)
     taught = {
         str(item.caption.values["action"])
         for stimuli in manifest.sets

@@ -28,5 +28,5 @@ from stimuli.bundle.items import (
     Phrase,
     Trial,
 )
-from stimuli.bundle.manifest import AgentRecord, Arm, Finding, Manifest, StimulusSet
+from stimuli.bundle.manifest import AgentRecord, Arm, DryRun, Finding, Manifest, StimulusSet
 from stimuli.bundle.pages import Comparisons, Lessons, TaskPages, Trials

@@ -52,6 +52,10 @@ class Clip(Record):
     def is_picture(self) -> bool:
         return "." in self.id
 
+    def phrases(self) -> list[Phrase]:
+        labels = [marker.label for marker in self.markers]
+        return [*self.panels, *labels, *(cue.text for cue in self.cues)]
+
 
 class Item(Record):
     id: str
@@ -64,8 +68,7 @@ class Item(Record):
 
     def phrases(self) -> list[Phrase]:
         """All the text that is shown with it."""
-        labels = [marker.label for marker in self.clip.markers]
-        return [*self.clip.panels, *labels, *(cue.text for cue in self.clip.cues)]
+        return self.clip.phrases()
 
 
 class ExplainedItem(Item):
@@ -90,8 +93,14 @@ class Trial(Item):
     action: str | None = None
     seconds: float | None = None
     """The length of the hold of `action` that it asks about, if any. The page shows it as a bar."""
+    explained: dict[str, ExplainedItem] | None = None
+    """What each condition sees in place of `clip`: its explanation of the moments before."""
     feedback: dict[str, ExplainedItem] | None = None
     """The explanation of this very state that follows the answer, by condition."""
+
+    def explanations(self) -> list[tuple[str, ExplainedItem]]:
+        """Its explained clips, each with its condition."""
+        return [*(self.explained or {}).items(), *(self.feedback or {}).items()]
 
     def phrases(self) -> list[Phrase]:
         return [*super().phrases(), self.prompt, *filter(None, self.options.values())]

@@ -69,7 +69,25 @@ class Finding(BaseModel, frozen=True):
 
     check: str
     figures: dict[str, float]
+    unknown: list[str] = []
+    """The names of the figures that could not be found."""
     note: str = ""
+
+
+class DryRun(BaseModel, frozen=True):
+    """What a model learner makes of one task's trials. A score is None where it is not known."""
+
+    matters: float | None
+    """The share of the trials in which another answer would be clearly wrong."""
+    simple_rule: float | None
+    """The score of the best rule on one or two visible quantities."""
+    ceiling: float | None
+    """The learner's score after many other episodes."""
+    taught: dict[str, float | Literal["unknown"]]
+    """The learner's score from what each condition's clips show."""
+    chance: float
+    states: int
+    """How many different questions the scores rest on."""
 
 
 class Manifest(BaseModel, frozen=True):
@@ -91,6 +109,8 @@ class Manifest(BaseModel, frozen=True):
     """What each guessing strategy would score, by task."""
     arm_baselines: dict[str, dict[str, dict[str, float]]] = {}
     """The guessing scores by task and condition, where arms can follow different strategies."""
+    dry_run: dict[str, DryRun] = {}
+    """By the name of each task with trials."""
     test_card: Clip | None = None
     """The clip for the device check, if there is no practice trial to show there."""
     masked: bool | None = None
@@ -133,6 +153,8 @@ class Manifest(BaseModel, frozen=True):
 
     def clip_ids(self) -> set[str]:
         clips = [item.clip for item in self.items()]
+        tasks = (task for stimuli in self.sets for task in stimuli.tasks.values())
+        clips += [still for task in tasks for still in task.introductions.values()]
         return {clip.id for clip in (*clips, self.test_card) if clip}
 
     def kinds(self) -> dict[str, str]:

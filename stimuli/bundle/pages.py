@@ -36,6 +36,8 @@ class Layout(Record):
     """The start of its outcome's label in reports, as in "Prediction accuracy"."""
     noun: str
     """What reports call one of its items."""
+    introductions: dict[str, Clip] = {}
+    """By condition, a labelled still of one of its clips, which shows how to read them."""
     clips_should_give_the_key: ClassVar[bool] = False
     """Whether the clips should reveal the answer, so that a good rule of thumb is no fault."""
 
@@ -59,7 +61,8 @@ class Layout(Record):
         return [*self.explained(), *self.all_trials()]
 
     def phrases(self) -> list[Phrase]:
-        return [phrase for item in self.items() for phrase in item.phrases()]
+        labels = [phrase for still in self.introductions.values() for phrase in still.phrases()]
+        return [*labels, *(phrase for item in self.items() for phrase in item.phrases())]
 
     def questions(self) -> list[Question]:
         """What is asked and exported. A practice trial is not."""
@@ -142,25 +145,33 @@ class Trials(Layout):
     practice: Trial | None = None
     trials: list[Trial]
     shuffles_options: bool = False
+    signal: str | None = None
+    """The one of two answers that counts as a hit or a false alarm, if d′ is reported."""
 
     def explained(self, condition: str | None = None) -> list[ExplainedItem]:
-        feedback = (pair for trial in self.trials for pair in (trial.feedback or {}).items())
-        return [item for arm, item in feedback if condition in (arm, None)]
+        shown = (pair for trial in self.all_trials() for pair in trial.explanations())
+        return [item for arm, item in shown if condition in (arm, None)]
+
+    @property
+    def has_feedback(self) -> bool:
+        return any(trial.feedback for trial in self.trials)
 
     def summary(self) -> dict[str, Any]:
         return {
             "items": len(self.trials),
-            "has_feedback": self.is_explained,
+            "has_feedback": self.has_feedback,
+            "explained": any(trial.explained for trial in self.trials),
+            "signal": self.signal,
             "partial_credit": any(trial.q_values for trial in self.trials),
             "shuffled": self.shuffles_options,
         }
 
     def rows(self, say: Say) -> Iterator[Row]:
-        if self.practice:
-            yield Row("Practice", {"every arm": self.practice})
-        for number, trial in enumerate(self.trials, 1):
-            feedback = {f"then, in {arm}": item for arm, item in (trial.feedback or {}).items()}
-            yield Row(f"Trial {number}", {"every arm": trial, **feedback})
+        for number, trial in enumerate(self.all_trials(), 0 if self.practice else 1):
+            cards: dict[str, Item] = {"its end" if trial.explained else "every arm": trial}
+            cards |= {f"shown in {arm}": item for arm, item in (trial.explained or {}).items()}
+            cards |= {f"then, in {arm}": item for arm, item in (trial.feedback or {}).items()}
+            yield Row(f"Trial {number}" if number else "Practice", cards)
 
     def all_trials(self) -> list[Trial]:
         return [self.practice, *self.trials] if self.practice else self.trials
@@ -173,7 +184,8 @@ class Trials(Layout):
         return {phrase.key: text[phrase.key] for phrase in phrases if phrase}
 
     def answering_seconds(self) -> float:
-        return sum(trial.clip.seconds + SECONDS_FOR_A_TRIAL for trial in self.all_trials())
+        watching = sum(trial.clip.seconds for trial in self.all_trials() if not trial.explained)
+        return watching + SECONDS_FOR_A_TRIAL * len(self.all_trials())
 
     @property
     def trial_count(self) -> int:

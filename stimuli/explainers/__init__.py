@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from osf.pictures.footage import film, without_flicker
 from osf.protocols import Agent, Frame, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import Phrase
+from stimuli.record.appearances import fingerprint
 from stimuli.record.pace import Pace
-from stimuli.record.probing import ProbedEpisode, fingerprint
+from stimuli.record.probing import ProbedEpisode
 
-__all__ = ["Explainer", "Explanation", "Panel", "Phrase", "Query"]
+__all__ = ["Explainer", "Explanation", "Facts", "Panel", "Phrase", "Play", "Query"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,31 @@ class Explanation:
     """Keys of sentences to add to the arm's instructions, on what only some of its clips show."""
     limit_label: str = "osf.marker_limit"
     limit_cue: str = "osf.cue_limit"
-    """The keys of what the timeline, and the line under the panel, call a panel's `limit`."""
+    limit_note: str = "osf.still_limit"
+    """The keys of the words for a panel's `limit`: on the timeline, under it, and in the still."""
+    shows: bool | None = None
+    """Whether there is something to see in it. By default, whether its panels visibly differ."""
+
+
+class Play(NamedTuple):
+    """A stretch of the agent's own play."""
+
+    episode: Episode
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a clip tells a viewer, besides the agent's own play. The dry run learns from it."""
+
+    as_good_for: int = 0
+    """The steps for which it says that keeping to the decision is about as good."""
+    is_worse_after: bool = False
+    """Whether it says that any longer is worse."""
+    other_play: list[Play] = field(default_factory=list)
+    readings: dict[str, float] = field(default_factory=dict)
+    """Numbers that a viewer can read off, such as the height of a bar."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from osf.errors import UserError, suggest
-from stimuli.explainers import Explanation, Panel, Query
+from osf.pictures.footage import masked
+from osf.pictures.likeness import visibly_differ
+from stimuli.explainers import Explanation, Facts, Panel, Query
 
 MAX_PANELS = 6
 HOLD_MEASURES = {"temporal_distance", "original_return", "handback_return"}
@@ -31,6 +33,26 @@ def check_explanation(explanation: Explanation, query: Query) -> None:
         _check_finite(f"In {phrase.key}, the value", phrase.values)
         if "action" in phrase.values:
             _check_action(str(phrase.values["action"]), query)
+
+
+def check_facts(facts: Facts) -> None:
+    if not isinstance(facts, Facts):
+        raise UserError("facts(query) must return Facts.")
+    _check_finite("The reading", facts.readings)
+
+
+def panels_differ(explanation: Explanation, query: Query) -> bool:
+    """Whether some panel visibly differs from the first at the second pause, and at the end."""
+    first, *others = explanation.panels
+    start, end = query.frame_index(0), query.frame_index(query.follow)
+
+    def differ(other: Panel, frame: int) -> bool:
+        shown = (panel.frames[min(frame, len(panel.frames) - 1)] for panel in (first, other))
+        return visibly_differ(*(masked(picture, query.game) for picture in shown))
+
+    return not others or any(
+        differ(other, other.limit or (start + end) // 2) and differ(other, end) for other in others
+    )
 
 
 def _check_finite(subject: str, values: Mapping[str, str | float]) -> None:

@@ -1,10 +1,21 @@
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from osf.errors import UserError
+from osf.method.episode import Episode, record
+from osf.method.lockstep import Rollout, lockstep
 from osf.protocols import Simulator
-from osf.simulators.factory import borrowed_simulators
-from stimuli.explainers import Explanation, Panel, Phrase, Query
+from stimuli.explainers import Explanation, Facts, Panel, Phrase, Play, Query
 from stimuli.record.appearances import seen_action
+
+
+class _Detour(NamedTuple):
+    action: int
+    answer: str
+    played: Episode | None
+    """The agent's own play after it, unless it ended the episode."""
 
 
 class Foil:
@@ -20,11 +31,18 @@ class Foil:
             raise UserError(f"steps must be a whole number from 1 on, not {steps!r}.")
         self.steps = steps
 
+    def facts(self, query: Query) -> Facts:
+        played = self._detour(query).played
+        return Facts(other_play=[Play(played, 0, len(played))] if played else [])
+
+    def _detour(self, query: Query) -> _Detour:
+        job = partial(_after_second_choice, query, min(self.steps, query.follow))
+        return lockstep(query.agent, [job])[0]
+
     def explain(self, query: Query) -> Explanation:
-        with borrowed_simulators(query.agent.spec, 1) as [world]:
-            foil, answer = _second_choice(query, world)
-            forced = min(self.steps, query.follow)
-            actions = _policy_after([foil] * forced, query, world)
+        foil, answer, played = self._detour(query)
+        forced = min(self.steps, query.follow)
+        actions = [foil] * forced + (played.actions(0, len(played)) if played else [])
         values: dict[str, str | int | float] = {"action": answer}
         cues = {
             query.frame_index(0): Phrase(key="foil.cue_other", values=values),
@@ -55,14 +73,11 @@ def _second_choice(query: Query, world: Simulator) -> tuple[int, str]:
     raise UserError("All of the agent's actions look alike in one state, so it has no foil.")
 
 
-def _policy_after(forced: list[int], query: Query, world: Simulator) -> list[int]:
-    """These actions, and then the agent's own for as long as the clip lasts."""
-    observation, actions = query.episode.seek(world, query.step), list(forced)
-    for number in range(query.follow):
-        if number == len(actions):
-            actions.append(int(query.agent.q_values(observation[None]).argmax()))
-        step = world.step(actions[number])
-        if step.episode_end:
-            break
-        observation = step.observation
-    return actions
+def _after_second_choice(query: Query, steps: int, world: Simulator) -> Rollout[_Detour]:
+    foil, answer = _second_choice(query, world)
+    query.episode.seek(world, query.step)
+    for _ in range(steps):
+        if world.step(foil).episode_end:
+            return _Detour(foil, answer, None)
+    played = yield from record(query.episode.seed, query.follow - steps, world, world.snapshot())
+    return _Detour(foil, answer, played)

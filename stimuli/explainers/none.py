@@ -1,4 +1,4 @@
-from stimuli.explainers import Explanation, Panel, Phrase, Query
+from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
 
 
 class PlainPlay:
@@ -7,6 +7,10 @@ class PlainPlay:
     description = "the agent's plain play, with no explanation"
     uses_delta = False
     needs_pauses = False
+    always_shows = True
+
+    def facts(self, query: Query) -> Facts:
+        return Facts()
 
     def explain(self, query: Query) -> Explanation:
         return Explanation(

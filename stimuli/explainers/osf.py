@@ -7,7 +7,7 @@ from osf.method.lockstep import lockstep
 from osf.method.search import Hold, StoppingRule, find_holds
 from osf.pictures.footage import masked
 from osf.pictures.likeness import visibly_differ
-from stimuli.explainers import Explanation, Panel, Phrase, Query
+from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
 from stimuli.record.pace import LONG_HOLD_SECONDS
 
 HANDBACK_STEPS = 100
@@ -17,15 +17,18 @@ class Semifactuals:
     """The agent's own play beside the held action: once, or for each outcome under chance."""
 
     description = "outcome-based semifactuals (δ = {delta})"
+    shows_where_holds_do = True
+
+    def facts(self, query: Query) -> Facts:
+        holds = _holds(query)
+        steps = min(hold.steps for hold in holds)
+        has_limit = all(hold.stopped_by == "gap" for hold in holds)
+        readings = {"steps": float(steps), "has_limit": float(has_limit)}
+        return Facts(steps, has_limit, readings=readings)
 
     def explain(self, query: Query) -> Explanation:
-        agent = query.agent
-        rule = StoppingRule(query.delta, cap=query.follow, reward_aware=query.reward_aware)
-        at = (agent.spec, query.episode, query.step, rule)
-        holds = find_holds(agent, query.episode, [query.step], rule)
-        holds += lockstep(
-            agent, [partial(hold_in_rollout, *at, n) for n in range(1, query.rollouts)]
-        )
+        agent, holds = query.agent, _holds(query)
+        at = (agent.spec, query.episode, query.step, _rule(query))
         [desiderata] = lockstep(agent, [partial(measure, *at, holds[0], HANDBACK_STEPS)])
         measures = {
             key: float(value) for key, value in asdict(desiderata).items() if value is not None
@@ -37,7 +40,19 @@ class Semifactuals:
             measures["visible_at_limit"] = float(visibly_differ(own, held))
         legend = ["osf.legend_outcomes"] * (len(holds) > 1)
         legend += ["osf.legend_open"] * any(hold.stopped_by != "gap" for hold in holds)
-        return Explanation(panels, _caption(query, holds), measures, legend)
+        shows = True if measures.get("visible_at_limit") else None
+        return Explanation(panels, _caption(query, holds), measures, legend, shows=shows)
+
+
+def _rule(query: Query) -> StoppingRule:
+    return StoppingRule(query.delta, cap=query.follow, reward_aware=query.reward_aware)
+
+
+def _holds(query: Query) -> list[Hold]:
+    agent, rule = query.agent, _rule(query)
+    at = (agent.spec, query.episode, query.step, rule)
+    others = [partial(hold_in_rollout, *at, rollout) for rollout in range(1, query.rollouts)]
+    return find_holds(agent, query.episode, [query.step], rule) + lockstep(agent, others)
 
 
 def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from stimuli.explainers import Explanation, Panel, Phrase, Query
+from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
 
 
 class Placebo:
@@ -14,6 +14,10 @@ class Placebo:
         "a random time and a caption that gave no reason"
     )
     uses_delta = False
+    always_shows = True
+
+    def facts(self, query: Query) -> Facts:
+        return Facts()
 
     def explain(self, query: Query) -> Explanation:
         frames = query.original()
@@ -28,4 +32,5 @@ class Placebo:
             Phrase(key="placebo.caption", values={"action": query.action, **length}),
             limit_label="clip.marker_later",
             limit_cue="clip.cue_paused",
+            limit_note="clip.still_later",
         )

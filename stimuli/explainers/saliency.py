@@ -19,6 +19,7 @@ class Saliency:
     description = "perturbation-based saliency maps"
     uses_delta = False
     needs_pauses = False
+    always_shows = True
 
     def __init__(self, moving_only: bool = False) -> None:
         if not isinstance(moving_only, bool):

@@ -1,18 +1,26 @@
 """What a viewer sees an agent do, which is not always the button that it presses."""
 
+import zlib
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from osf.games import Game, Sign
 from osf.method.episode import Episode
+from osf.pictures.footage import masked
 from osf.pictures.sprites import Sighting, movement, size
 from osf.protocols import Observation, Simulator
 
 GLANCE_STEPS = 2
 WHOLE_ENOUGH = 0.7
 """A player with less than this share of its usual size in view is hidden, as in a wall."""
+
+
+def fingerprint(world: Simulator, game: Game) -> int:
+    """A number that is equal for states that a participant could not tell apart, scores aside."""
+    return zlib.crc32(world.appearance(partial(masked, game=game)))
 
 
 def seen_action(

@@ -60,5 +60,7 @@ class Recording:
     pool: Pool
     number: int
     probe: "ProbedEpisode"
+    key: str = ""
+    """The cache's key of its probe."""
     looked_at: dict[tuple[object, ...], Any] = field(default_factory=dict)
-    """What `select.visibility` has found so far."""
+    """What surveys and `select.visibility` have found so far."""

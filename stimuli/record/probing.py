@@ -2,9 +2,8 @@
 
 import io
 import math
-import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,18 +15,15 @@ from osf.method.episode import Episode, record
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import Rollout, lockstep
 from osf.method.search import Hold, StoppingRule, find_holds, find_osf
-from osf.pictures.footage import masked
 from osf.pictures.sprites import Sighting, sighting
 from osf.protocols import Agent, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
-from stimuli.record.appearances import legible_steps, seen_actions
+from stimuli.record.appearances import fingerprint, legible_steps, seen_actions
+from stimuli.record.failures import failure_spans
 
 EMBEDDING_BATCH = 64
+STATES_BEFORE_A_FAILURE = 3
 _NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
-_EPISODE_FIELDS = ("seed", "q", "rewards", "ends", "game_over")
-_OWN_FIELDS = ("fingerprints", "usable", "sampled", "probed", "gaps", "reward_aware_gaps",
-               "held_fingerprints", "early_peaks", "features", "seen_actions", "player", "ball",
-               "legible")  # fmt: skip
 Steps = NDArray[np.int64]
 
 
@@ -36,6 +32,8 @@ class Offered(NamedTuple):
 
     usable: Steps
     legible: Steps
+    failing: Steps
+    """Usable steps whose clip would show the agent fail, a few for each failure."""
 
 
 Nominator = Callable[[Episode, Offered], Steps]
@@ -69,17 +67,21 @@ class ProbedEpisode:
     """States with a whole lead-in before them and a recorded future after."""
     legible: NDArray[np.bool_]
     """States in which a viewer can see the decision."""
+    failures_seen: Steps
+    """The steps at which a viewer sees the agent lose a point, a life or the game."""
     seen_actions: Steps
     player: Sighting
     ball: Sighting
     sampled: Steps
     """Random states, legible as far as there are enough of those."""
     probed: Steps
-    """The sampled and the nominated steps in order. The next three arrays have a row for each."""
+    """The sampled and the nominated steps in order. The next four arrays have a row for each."""
     gaps: NDArray[np.float64]
     """The gaps by probed step, rollout and step of the hold. NaN once an episode has ended."""
     reward_aware_gaps: NDArray[np.float64]
     held_fingerprints: NDArray[np.uint32]
+    held_failures: NDArray[np.float64]
+    """The steps after which each hold fails. Infinite if it does not."""
     early_peaks: NDArray[np.float64]
     """The largest gap of each brief hold, from which δ's quantile is taken."""
     features: NDArray[np.float32]
@@ -89,23 +91,22 @@ class ProbedEpisode:
         return int(np.searchsorted(self.probed, step))
 
     def to_bytes(self) -> bytes:
-        arrays: dict[str, Any] = {name: getattr(self, name) for name in _OWN_FIELDS}
-        arrays |= {name: getattr(self.episode, name) for name in _EPISODE_FIELDS}
-        arrays |= self.nominated
-        np.savez(content := io.BytesIO(), **arrays)
+        episode = {name: getattr(self.episode, name) for name in _EPISODE_FIELDS}
+        own = {name: getattr(self, name) for name in _OWN_FIELDS}
+        np.savez(content := io.BytesIO(), **episode, **own, **self.nominated)
         return content.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "ProbedEpisode":
-        arrays = dict(np.load(io.BytesIO(content)))
-        seed, q, rewards, ends, game_over = map(arrays.pop, _EPISODE_FIELDS)
-        own = {name: arrays.pop(name) for name in _OWN_FIELDS}
-        return cls(Episode(int(seed), q, rewards, ends, bool(game_over)), arrays, **own)
+        arrays: dict[str, Any] = dict(np.load(io.BytesIO(content)))
+        stored = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        episode = Episode(**{name: stored.pop(name) for name in _EPISODE_FIELDS})
+        own = {name: stored.pop(name) for name in _OWN_FIELDS}
+        return cls(episode, nominated=stored, **own)
 
 
-def fingerprint(world: Simulator, game: Game) -> int:
-    """A number that is equal for states that a participant could not tell apart, scores aside."""
-    return zlib.crc32(world.appearance(partial(masked, game=game)))
+_EPISODE_FIELDS = [field.name for field in fields(Episode) if field.name != "snapshots"]
+_OWN_FIELDS = [f.name for f in fields(ProbedEpisode) if f.name not in ("episode", "nominated")]
 
 
 def probe_episode(
@@ -125,17 +126,22 @@ def probe_episode(
     usable = _usable(episode, fingerprints, plan.lead_in + game.life_intro, plan.horizon)
     with borrowed_simulators(agent.spec, 1) as [world]:
         actions = seen_actions(world, episode, plan.answers, game)
+        failures = failure_spans(world, episode, game, plan.moment)
+    for seen, counted in failures:
+        usable[seen + 1 : counted + 1] = False
     player, ball = np.swapaxes(sightings, 0, 1)
     decided = [plan.answers[action] for action in actions]
     legible = usable & legible_steps(player, ball, decided, game, plan.moment)
     shuffled = np.random.default_rng(plan.seed).permutation(np.flatnonzero(usable))
-    offered = Offered(shuffled, shuffled[legible[shuffled]])
+    failing = _before_failures(failures[:, 0], shuffled, plan.horizon)
+    offered = Offered(shuffled, shuffled[legible[shuffled]], failing)
     sampled = shuffled[np.argsort(~legible[shuffled], kind="stable")][: plan.samples]
     calibrating = shuffled[: plan.calibration_samples]
     nominated = {nominate.__name__: nominate(episode, offered) for nominate in nominators}
     probed = np.unique(np.concatenate([sampled, *nominated.values()]))
     curves = np.full((2, len(probed), plan.rollouts, plan.horizon), np.nan)
     held_fingerprints = np.zeros((len(probed), plan.horizon), np.uint32)
+    held_failures = np.full(len(probed), np.inf)
     rule, peaks = StoppingRule(math.inf, plan.horizon), []
 
     def counted(hold: Hold) -> Hold:
@@ -154,6 +160,7 @@ def probe_episode(
         for rollout, hold in enumerate(holds):
             curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
         held_fingerprints[row, : len(seen)] = seen
+        held_failures[row] = holds[0].fails_after or np.inf
         if step in calibrating and holds[0].gaps:
             peaks.append(max(holds[0].gaps[: plan.brief]))
 
@@ -168,6 +175,7 @@ def probe_episode(
         fingerprints=np.array(fingerprints, np.uint32),
         usable=usable,
         legible=legible,
+        failures_seen=failures[:, 0],
         seen_actions=actions,
         player=player,
         ball=ball,
@@ -176,6 +184,7 @@ def probe_episode(
         gaps=curves[0],
         reward_aware_gaps=curves[1],
         held_fingerprints=held_fingerprints,
+        held_failures=held_failures,
         early_peaks=np.array(peaks),
         features=_features(agent, observations),
     )
@@ -188,6 +197,16 @@ def _usable(episode: Episode, prints: list[int], before: int, after: int) -> NDA
         unbroken = not episode.ends[step - before : step + 1].any()
         usable[step] = unbroken and prints[step] != prints[step - 1]
     return usable
+
+
+def _before_failures(failures: Steps, shuffled: Steps, follow: int) -> Steps:
+    """Steps far enough before a failure to see it come, and near enough to see it through."""
+    chosen = [np.zeros(0, np.int64)]
+    for failure in failures:
+        ahead = failure - shuffled
+        fitting = shuffled[(ahead >= follow // 4) & (ahead <= follow * 3 // 4)]
+        chosen.append(fitting[:STATES_BEFORE_A_FAILURE])
+    return np.concatenate(chosen)
 
 
 def _features(agent: Agent, observations: list[Observation]) -> NDArray[np.float32]:

@@ -1,8 +1,8 @@
 """Plays the episodes of each pool in batches, adding one whenever states are short."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from osf.workers import Progress, run_units
 from stimuli.cache import Cache, key_of
@@ -10,6 +10,8 @@ from stimuli.record.pace import LONG_HOLD_SECONDS
 from stimuli.record.pools import Player, Pool, Purpose, Recording, episode_seed
 from stimuli.record.probing import Nominator, ProbedEpisode, ProbePlan, probe_episode
 from stimuli.record.setup import Setup
+from stimuli.record.surveys import Arrays, ProbedGlimpses, Survey, measured
+from stimuli.record.viewer import Glimpses, Viewer
 
 SAMPLED_STATES = 40
 CALIBRATING_STATES = 120
@@ -39,6 +41,42 @@ class Recorder:
     def calibrating_pool(self, player: Player) -> Pool:
         """The pool whose first batch gives an agent's δ, so more sets or items leave δ alone."""
         return next(pool for pool in self.batches if pool.player is player)
+
+    def played(self, pool: Pool) -> list[Recording]:
+        return [recording for batch in self.batches[pool] for recording in batch]
+
+    def in_every_set(self, pool: Pool) -> list[Pool]:
+        """The pools of all stimulus sets that have this one's purpose and agent."""
+        return [pool._replace(set_number=n) for n in range(self._setup.settings.sets)]
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        first_batch, setup = next(iter(self.batches.values()))[0], self._setup
+        episodes = [recording.probe.episode for recording in first_batch[:2]]
+        return Viewer.of(first_batch[0].pool.player.agent, episodes, setup.game, setup.pace)
+
+    def survey(self, survey: Survey, recording: Recording) -> Arrays:
+        """What the survey finds in an episode. The others of its kind are surveyed alongside."""
+        if (survey,) not in recording.looked_at:
+            pools, agent = self.in_every_set(recording.pool), recording.pool.player.agent
+            alike = (other for pool in pools for other in self.played(pool))
+            due = {key_of(o.key, survey): o for o in alike if (survey,) not in o.looked_at}
+            units = {key: partial(survey, agent, other.probe) for key, other in due.items()}
+            for key, arrays in self.measure("Looking at states", units).items():
+                due[key].looked_at[survey,] = arrays
+        found: Arrays = recording.looked_at[survey,]
+        return found
+
+    def measure(self, label: str, units: Mapping[str, Callable[[], Arrays]]) -> dict[str, Arrays]:
+        return measured(label, units, self._cache, self._progress)
+
+    def probed_glimpses(self, recording: Recording) -> Glimpses:
+        """What a viewer sees at each of its probed steps."""
+        return self.survey(self._probed_glimpses, recording)["glimpses"]
+
+    @cached_property
+    def _probed_glimpses(self) -> Survey:
+        return ProbedGlimpses(self.viewer)
 
     def next_batch(self, pool: Pool) -> range:
         """The next episodes' numbers: the first few, then half as many again, to `max_episodes`."""
@@ -74,7 +112,7 @@ class Recorder:
             for number in self.next_batch(pool):
                 key = keys[pool, number]
                 probe = probes.get(key) or ProbedEpisode.from_bytes(self._cache.get(key) or b"")
-                batch.append(Recording(pool, number, probe))
+                batch.append(Recording(pool, number, probe, key))
             self.batches[pool].append(batch)
 
     def _plan(self, pool: Pool, number: int) -> ProbePlan:

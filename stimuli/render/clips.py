@@ -8,7 +8,7 @@ import cv2
 
 from osf.games import Sign
 from osf.pictures.footage import masked
-from osf.pictures.sprites import find_sprite
+from osf.pictures.sprites import find_sprite, with_whole_sprite
 from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
@@ -34,10 +34,22 @@ class Drawn(NamedTuple):
     video: bytes
     still: bytes
     """A JPEG of its last pause, or failing that of its start."""
+    pauses: list[list[Frame]]
+    """The panels in each of its pauses, or in a clip without any, at its start."""
 
 
-def explanation_clip(query: Query, explanation: Explanation) -> Drawn:
-    """The lead-in, a pause at the query, and what follows with a second pause in it."""
+class Ending(NamedTuple):
+    """The frozen picture on which a trial's clip stops."""
+
+    picture: Frame
+    cue: Phrase
+
+
+def explanation_clip(query: Query, explanation: Explanation, ending: Ending | None = None) -> Drawn:
+    """The lead-in, a pause at the query, and what follows with a second pause in it.
+
+    In a trial, the first panel then shows the `ending`.
+    """
     panels, settings = explanation.panels, query.pace.clips
     start, end = query.frame_index(0), query.frame_index(query.follow)
     limits = [panel.limit for panel in panels if panel.limit is not None]
@@ -70,17 +82,27 @@ def explanation_clip(query: Query, explanation: Explanation) -> Drawn:
             pause,
         ),
     ]
-    return _compose(panels, [views(panel) for panel in panels], markers if pause else [], query)
+    return _compose(
+        panels, [views(panel) for panel in panels], markers if pause else [], query, ending
+    )
 
 
 def trial_clip(query: Query, name_action: bool) -> Drawn:
     """A trial's clip: the lead-in alone. Nothing after its state is even filmed."""
+    panel = Panel(Phrase(key="clip.panel_play"), query.film([]))
+    return _compose([panel], [_lead_in(query)], [], query, _ending(panel, query, name_action))
+
+
+def trial_ending(query: Query, name_action: bool) -> Ending:
+    """How a trial's clip stops. It is filmed afresh, and so is true whatever an explainer drew."""
+    return _ending(Panel(Phrase(key="clip.panel_play"), query.film([])), query, name_action)
+
+
+def _ending(panel: Panel, query: Query, name_action: bool) -> Ending:
     end = View(query.frame_index(0), "query", Phrase(key="clip.cue_trial_end"), is_paused=True)
     if name_action:
         end = _decision(query, query.action)
-    frozen = [end] * round(TRIAL_FREEZE_SECONDS * FPS)
-    panel = Panel(Phrase(key="clip.panel_play"), query.film([]))
-    return _compose([panel], [_lead_in(query) + frozen], [], query)
+    return Ending(_draw(panel, end, query), end.cue)
 
 
 def legend_of(query: Query, explanation: Explanation) -> list[str]:
@@ -134,11 +156,15 @@ def _time(frames: int) -> float:
 
 def _draw(panel: Panel, view: View, query: Query) -> Frame:
     game, pace = query.game, query.pace
-    plain = picture = masked(panel.frames[view.frame], game)
+
+    def shown(frame: int) -> Frame:
+        return with_whole_sprite(masked(panel.frames[frame], game), game.player_sprite)
+
+    plain = picture = shown(view.frame)
     if view.is_paused and panel.trails:
         first = max(0, view.frame - pace.moment * pace.pictures_per_step)
         earlier = range(first, view.frame, max(1, (view.frame - first) // TRAIL_COPIES))
-        picture = with_trails([*(masked(panel.frames[frame], game) for frame in earlier), plain])
+        picture = with_trails([*map(shown, earlier), plain])
     picture = enlarged(picture, game.enlarge)
     if view.border == "query":
         picture = with_decision(picture, game, find_sprite(plain, game.player_sprite), view.sign)
@@ -146,34 +172,49 @@ def _draw(panel: Panel, view: View, query: Query) -> Frame:
 
 
 def _compose(
-    panels: Sequence[Panel], views: Sequence[list[View]], markers: list[Marker], query: Query
+    panels: Sequence[Panel],
+    views: Sequence[list[View]],
+    markers: list[Marker],
+    query: Query,
+    ending: Ending | None,
 ) -> Drawn:
-    telling: list[Frame] = []
+    stills: list[list[Frame]] = []
+    frozen = round(TRIAL_FREEZE_SECONDS * FPS) if ending else 0
 
     def shots() -> Iterator[tuple[list[Frame], int]]:
         for same, repeats in groupby(zip(*views, strict=True)):
             drawn = [_draw(panel, view, query) for panel, view in zip(panels, same, strict=True)]
-            if not telling or all(view.is_paused for view in same):
-                telling[:] = drawn
+            if not stills or all(view.is_paused for view in same):
+                stills.append(drawn)
             yield drawn, len(list(repeats))
+        if ending:
+            last[:] = [ending.picture, *drawn[1:]]
+            yield last, frozen
 
-    cues = []
-    for number, panel_views in enumerate(views):
-        start = 0
-        for text, repeats in groupby(view.cue for view in panel_views):
-            end = start + len(list(repeats))
-            cues.append(Cue(panel=number, text=text, start=_time(start), end=_time(end)))
-            start = end
+    last: list[Frame] = []
+    lines = [[view.cue for view in panel_views] for panel_views in views]
+    if ending:
+        for number, own in enumerate(lines):
+            own += [Phrase(key="clip.cue_over") if number else ending.cue] * frozen
     video = encode(shots())
-    still = cv2.hconcat(telling)
+    still = cv2.hconcat(last or stills[-1])
     height, width = still.shape[:2]
     clip = Clip(
         id=clip_id_of(video),
-        seconds=_time(len(views[0])),
+        seconds=_time(len(lines[0])),
         width=width,
         height=height,
         panels=[panel.label for panel in panels],
         markers=markers,
-        cues=cues,
+        cues=[cue for number, own in enumerate(lines) for cue in _cues(number, own)],
     )
-    return Drawn(clip, video, cv2.imencode(".jpg", still[..., ::-1])[1].tobytes())
+    jpeg = cv2.imencode(".jpg", still[..., ::-1])[1].tobytes()
+    return Drawn(clip, video, jpeg, stills[1:] or stills)
+
+
+def _cues(panel: int, line_by_frame: list[Phrase]) -> Iterator[Cue]:
+    start = 0
+    for text, repeats in groupby(line_by_frame):
+        end = start + len(list(repeats))
+        yield Cue(panel=panel, text=text, start=_time(start), end=_time(end))
+        start = end

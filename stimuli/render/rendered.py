@@ -1,9 +1,11 @@
 """What rendering gives for each clip. Tasks make their pages from it."""
 
+from typing import NamedTuple
+
 from pydantic import BaseModel
 
 from stimuli.bundle import Clip, Phrase
-from stimuli.select.picking import Slot
+from stimuli.select.slots import Slot
 
 
 class Rendered(BaseModel):
@@ -11,9 +13,20 @@ class Rendered(BaseModel):
     caption: Phrase | None = None
     measures: dict[str, float] = {}
     legend: list[str] = []
+    introduction: Clip | None = None
+    """A labelled still of an explanation."""
     filmed: list[int]
     """The fingerprints of the states in the clip."""
 
 
-RenderedClips = dict[tuple[Slot, str | None], Rendered]
-"""The clips by slot and condition. A trial's own clip has no condition."""
+class Place(NamedTuple):
+    """Where a clip is shown."""
+
+    slot: Slot
+    condition: str | None = None
+    """None for a trial's plain clip."""
+    leads_up: bool = False
+    """Whether it explains the moments before a trial's state, and not that state."""
+
+
+RenderedClips = dict[Place, Rendered]

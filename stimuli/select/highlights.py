@@ -7,8 +7,8 @@ import numpy as np
 from osf.method.episode import Episode
 from stimuli.record.pools import Recording
 from stimuli.record.probing import Offered, Steps
-from stimuli.select.picking import Need
 from stimuli.select.selection import Request, Selection, highest_peaks
+from stimuli.select.slots import Need
 from stimuli.select.states import State, nominated_states
 
 IMPORTANT_STATES = 16

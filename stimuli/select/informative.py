@@ -1,9 +1,8 @@
 """States whose OSF has something to tell: long holds and quick switches, in turn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +12,27 @@ from stimuli.record.pace import LONG_HOLD_SECONDS
 from stimuli.record.pools import Recording
 from stimuli.record.probing import Offered, Steps
 from stimuli.record.thresholds import Deltas
-from stimuli.select.picking import Need
 from stimuli.select.selection import Request, Selection, highest_peaks, truthful
+from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State, nominated_states, sampled_states
-from stimuli.select.visibility import hold_shows
+from stimuli.select.telling import as_a_sample, as_lessons, failing_share
+from stimuli.select.visibility import consequence_shows, hold_shows
 from stimuli.settings import SettingError
 
 URGENT_STATES, URGENT_STEPS = 10, 4
 STEPS_PAST_THE_LIMIT = 3
-MOST_MISSES = 6
-"""The number of unseen holds in a row at which a batch is given up, as each check is slow."""
+UNCLEAR = 100
+"""Added to the misfit of a limit that is not plain, so that it is taken last."""
+OFTEN = 0.2
+SHOWS_NOTHING = "a state at which some arm shows nothing"
 SOONEST_APART = 2
 """The fewest steps after which a hold can differ, since its first is the agent's own."""
 OTHER_DELTAS = (2, 0.5, 4, 0.25, 10, 0.1)
 """The multiples of δ to try when advising on a shortage, the nearest first."""
 PLENTY = 12
 """Advice stops counting at so many holds of a kind, since each check is slow."""
+Candidates = Callable[[list[Recording]], Iterable[State]]
+Holds = Callable[[Deltas, list[Recording]], Iterable[State]]
 
 
 class _Limit(NamedTuple):
@@ -44,70 +48,141 @@ def urgent_steps(episode: Episode, offered: Offered) -> Steps:
     return highest_peaks(urgency, offered.legible, URGENT_STATES)
 
 
+def failing_steps(episode: Episode, offered: Offered) -> Steps:
+    return offered.failing
+
+
 class Informative(Selection):
     description = (
         "states where the action could be held for long, alternating with states where it had to "
         "change soon"
     )
-    nominators = (urgent_steps,)
+    nominators = (urgent_steps, failing_steps)
+
+    def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
+        recorder, pool, pace = self.recorder, request.pool, self.setup.pace
+        failures = min(count, request.failures)
+        if request.is_sample:
+            failures = round(count * failing_share(recorder, pool, pace))
+            misfit = as_a_sample(recorder, pool, pace)
+        else:
+            misfit = as_lessons(recorder, pool, pace, request.deltas.study)
+        slots = super().slots(request, count - failures, part)
+        failing = self._failing(request)
+        for number in range(failures):  # Spread among the others.
+            slots.insert(2 * number + 1, Slot(pool, failing, self.name, part=part))
+
+        def with_the_others(state: State) -> float:
+            others = [slot.state for slot in slots if slot.is_filled]
+            return misfit([*others, state]) + UNCLEAR * (not _is_plain(state, request.deltas))
+
+        for slot in slots:
+            slot.misfit = with_the_others
+        return slots
 
     def needs(self, request: Request) -> list[Need]:
-        fallback = self.any_state(request)
-        for concession, candidates in {
-            "a hold that does not show at its limit": self._any_limit,
-            "a hold that reaches no limit": self._open_holds,
-            "a hold of another length": self._any_that_shows,
-        }.items():
-            offered = partial(candidates, request.deltas)
-            fallback = replace(
-                fallback, candidates=offered, concession=concession, fallback=fallback
-            )
+        deltas = request.deltas
+        must_fail = not request.is_sample and self._holds_often_fail(request)
+
+        def shows(state: State) -> bool:
+            return self._shows(state, deltas)
+
+        def shows_in_every_arm(state: State) -> bool:
+            return shows(state) and request.every_arm_shows(state)
+
+        def is_seen_through(state: State) -> bool:
+            is_seen = request.is_sample or consequence_shows(self.setup, state)
+            return is_seen and shows_in_every_arm(state)
+
+        def offering(holds: Holds, must_fail: bool = False) -> Candidates:
+            return partial(self._offered, partial(holds, deltas), must_fail)
+
+        lesser_kinds: list[tuple[str, Candidates, Callable[[State], bool]]] = [
+            ("a hold of another length", offering(self._parting, must_fail), is_seen_through),
+            ("a hold whose outcome is not seen", offering(self._parting), shows_in_every_arm),
+            (SHOWS_NOTHING, offering(self._parting), shows),
+            ("a hold that reaches no limit", offering(self._open_holds), shows),
+            ("a hold that does not show at its limit", offering(self._any_limit), lambda _: True),
+        ]
+        last = self.any_state(request)
+        lesser = [
+            replace(last, candidates=candidates, passes=passes, concession=concession)
+            for concession, candidates, passes in lesser_kinds
+        ]
+        fallback = Need.in_turn([*lesser, last])
         kinds = {
             "long holds that visibly differ from its own play": self._long_holds,
             "quick switches that can be seen": self._switches,
         }
         return [
             Need(
-                partial(candidates, request.deltas),
+                offering(holds, must_fail),
                 partial(self._shortage, request, wanted),
                 fallback=fallback,
+                passes=is_seen_through,
             )
-            for wanted, candidates in kinds.items()
+            for wanted, holds in kinds.items()
         ]
 
-    def _long_holds(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
-        return self._showing(self._long_limits(deltas, recordings))
+    def _failing(self, request: Request) -> Need:
+        def candidates(recordings: list[Recording]) -> Iterator[State]:
+            return truthful(nominated_states(recordings, failing_steps), request.deltas)
 
-    def _switches(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
-        pace, limits = self.setup.pace, self._short_limits(deltas, recordings)
+        shortage = partial(self.shortage, request, "different failures of its own")
+        return Need.in_turn(
+            [
+                Need(candidates, shortage, passes=request.every_arm_shows),
+                Need(candidates, shortage, concession=SHOWS_NOTHING),
+                replace(self.needs(request)[0], concession="no failure in place of one"),
+            ]
+        )
+
+    def _offered(self, holds: Candidates, must_fail: bool, batch: list[Recording]) -> list[State]:
+        """The holds beside which the agent's own play does not fail."""
+        pace = self.setup.pace
+        return [
+            state
+            for state in holds(batch)
+            if not state.visible_losses(pace)
+            and (state.hold_is_seen_to_fail(pace) or not must_fail)
+        ]
+
+    def _holds_often_fail(self, request: Request) -> bool:
+        """Whether doing worse means failing here. In some games it only means scoring less."""
+        pools = self.recorder.in_every_set(request.pool)
+        first = [recording for pool in pools for recording in self.recorder.batches[pool][0]]
+        states = self._parting(request.deltas, first)
+        failing = sum(state.hold_is_seen_to_fail(self.setup.pace) for state in states)
+        return failing > OFTEN * len(states)
+
+    def _shows(self, state: State, deltas: Deltas) -> bool:
+        """Whether the two games visibly differ at the limit, or without one, at the clip's end."""
+        pace, limit = self.setup.pace, state.limits(deltas.study)[0]
+        steps = pace.follow if limit is None else limit
         # In a turn-based world, the gap opens before the two games can part.
-        states = (limit.state for limit in limits) if pace.turn_based else self._showing(limits)
-        return (replace(state, slowed=pace.moment > 1) for state in states)
+        return (pace.turn_based and steps <= 1) or hold_shows(self.setup, state, steps)
 
-    def _any_that_shows(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
-        return self._showing(_limits(_probed_states(recordings), deltas))
+    def _long_holds(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
+        return _departing(self._long_limits(deltas, recordings))
 
-    def _open_holds(self, deltas: Deltas, recordings: list[Recording]) -> Iterator[State]:
+    def _switches(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
+        pace, limits = self.setup.pace, self._short_limits(deltas, recordings)
+        states = [limit.state for limit in limits] if pace.turn_based else _departing(limits)
+        return [replace(state, slowed=pace.moment > 1) for state in states]
+
+    def _parting(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
+        return _departing(_limits(_probed_states(recordings), deltas))
+
+    def _open_holds(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
         whole_clip = [
             _Limit(state, self.setup.pace.follow)
             for state in truthful(sampled_states(recordings), deltas)
             if (state.gaps() < deltas.study).all()
         ]
-        return self._showing(whole_clip)
+        return _departing(whole_clip)
 
     def _any_limit(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
         return [limit.state for limit in _limits(_probed_states(recordings), deltas)]
-
-    def _showing(self, limits: list[_Limit]) -> Iterator[State]:
-        misses = 0
-        for state, steps in limits:
-            if not (state.is_legible and steps and state.departs(steps)):
-                continue
-            if hold_shows(self.setup, state, steps):
-                misses = 0
-                yield state
-            elif (misses := misses + 1) == MOST_MISSES and not self.setup.game.follows_player:
-                return
 
     def _long_limits(self, deltas: Deltas, recordings: list[Recording]) -> list[_Limit]:
         limits, pace = _limits(sampled_states(recordings), deltas), self.setup.pace
@@ -129,9 +204,7 @@ class Informative(Selection):
 
     def _shortage(self, request: Request, wanted: str) -> SettingError:
         """The error for too few states, with advice on a δ that would give more."""
-        recordings = [
-            recording for batch in self.recorder.batches[request.pool] for recording in batch
-        ]
+        recordings = self.recorder.played(request.pool)
 
         def fitting(tried: Deltas) -> int:
             kinds = (self._long_limits, self._short_limits)
@@ -139,7 +212,8 @@ class Informative(Selection):
 
         def showing(tried: Deltas) -> int:
             kinds = (self._long_holds, self._switches)
-            return sum(len(list(islice(holds(tried, recordings), PLENTY))) for holds in kinds)
+            holds = (state for kind in kinds for state in kind(tried, recordings)[:PLENTY])
+            return sum(self._shows(state, tried) for state in holds)
 
         deltas, advice = request.deltas, ""
         alone = Deltas(deltas.study, {})
@@ -164,15 +238,18 @@ def _probed_states(recordings: list[Recording]) -> list[State]:
     return [*sampled_states(recordings), *nominated_states(recordings, urgent_steps)]
 
 
+def _departing(limits: list[_Limit]) -> list[State]:
+    return [state for state, steps in limits if state.is_legible and steps and state.departs(steps)]
+
+
 def _limits(states: Iterable[State], deltas: Deltas) -> list[_Limit]:
-    """The states where every rollout reaches a limit, the plainest limits first."""
-    plain: list[_Limit] = []
-    unclear: list[_Limit] = []
-    for state in truthful(states, deltas):
-        steps, *others = state.limits(deltas.study)
-        if steps is None or None in others:
-            continue
-        # Otherwise there is nothing to watch, or the gap closes again, or the episode ends.
-        stays_open = (state.gaps()[:, steps : steps + STEPS_PAST_THE_LIMIT] >= deltas.study).all()
-        (plain if steps and stays_open else unclear).append(_Limit(state, steps))
-    return plain + unclear
+    """The states where every rollout reaches a limit."""
+    limits = ((state, state.limits(deltas.study)) for state in truthful(states, deltas))
+    return [_Limit(state, steps[0] or 0) for state, steps in limits if None not in steps]
+
+
+def _is_plain(state: State, deltas: Deltas) -> bool:
+    """Whether there is a hold to watch, and the gap then stays open while the episode goes on."""
+    if not (steps := state.limits(deltas.study)[0]):
+        return False
+    return bool((state.gaps()[:, steps : steps + STEPS_PAST_THE_LIMIT] >= deltas.study).all())

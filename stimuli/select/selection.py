@@ -1,7 +1,7 @@
 """What a selection is: the rule by which an arm's query states are chosen."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
@@ -19,7 +19,7 @@ from stimuli.record.probing import Nominator, Offered, Steps
 from stimuli.record.recorder import SAMPLED_STATES, Recorder
 from stimuli.record.setup import Setup
 from stimuli.record.thresholds import Deltas
-from stimuli.select.picking import Need, Slot
+from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State, nominated_states, sampled_states
 from stimuli.settings import KeyPath, SettingError
 
@@ -34,6 +34,12 @@ class Request:
     deltas: Deltas
     setting: KeyPath
     """The key to blame for a shortage."""
+    every_arm_shows: Callable[[State], bool] = lambda state: True
+    """Whether there is something to see in each explanation of a state. It is slow."""
+    is_sample: bool = False
+    """Whether the clips are to stand for the agent in a comparison. Otherwise they are lessons."""
+    failures: int = 0
+    """How many lessons should show the agent's own play fail."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,16 @@ class State:
     def is_legible(self) -> bool:
         return bool(self.probe.legible[self.step])
 
+    def explained_from(self, pace: Pace) -> State:
+        """The earlier state whose explanation ends on this one."""
+        return State(self.recording, self.step - pace.follow)
+
+    def has_unbroken_past(self, pace: Pace) -> bool:
+        """Whether such an explanation has a whole clip of play to show."""
+        start = self.step - pace.follow
+        is_usable = start >= 0 and self.probe.usable[start]
+        return bool(is_usable and not self.episode.ends[start : self.step].any())
+
     def answer(self, steps_before: int = 0) -> str:
         """What the agent decides here, or decided a little earlier."""
         return self.player.answers[int(self.probe.seen_actions[self.step - steps_before])]
@@ -71,12 +81,23 @@ class State:
         held = self.probe.held_fingerprints[self.probe.row(self.step)]
         return len(own) == steps and held[steps - 1] != own[-1]
 
-    def visible_losses(self, pace: Pace) -> int | None:
-        """The points and lives that the agent loses in the clip, if a viewer can tell."""
-        if not self.player.agent.spec.family.shows_losses:
-            return None
-        shown = slice(self.step - pace.lead_in, self.step + pace.shown(self.slowed))
-        return int((self.episode.ends[shown] | (self.episode.rewards[shown] < 0)).sum())
+    def hold_is_seen_to_fail(self, pace: Pace) -> bool:
+        """Whether a hold from here loses a point, a life or the game before its clip ends."""
+        return bool(self.probe.held_failures[self.probe.row(self.step)] <= pace.shown(self.slowed))
+
+    def visible_losses(self, pace: Pace) -> int:
+        """The points, lives and games that the agent loses in the clip."""
+        return sum(step in self._shown(pace) for step in self.probe.failures_seen.tolist())
+
+    def visible_gains(self, pace: Pace) -> int:
+        """How often the agent is seen to score in the clip, or to reach its goal."""
+        shown, episode = self._shown(pace), self.episode
+        if self.player.agent.spec.family.has_lives:
+            return int((episode.rewards[shown.start : shown.stop] > 0).sum())
+        return int(episode.is_won and len(episode) - 1 in shown)
+
+    def _shown(self, pace: Pace) -> range:
+        return range(self.step - pace.lead_in, self.step + pace.shown(self.slowed))
 
 
 def sampled_states(recordings: Sequence[Recording]) -> Iterator[State]:

@@ -9,15 +9,14 @@ import numpy as np
 
 from osf.pictures.footage import masked
 from osf.pictures.likeness import Scene, visibly_differ
-from osf.pictures.sprites import MOVED, distance, sighting
+from osf.pictures.sprites import MOVED, centre, distance, sighting
 from osf.protocols import Frame
 from osf.simulators.factory import borrowed_simulators
-from stimuli.record.appearances import is_whole, movement_of
-from stimuli.record.probing import fingerprint
+from stimuli.record.appearances import fingerprint, is_whole, movement_of
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
-SHARE_IN_VIEW = 1 / 3
+SHARE_IN_VIEW = 0.9
 TWIN_DISTANCE = 0.1
 """The distance within which two states look alike, as a share of the picture's longer side."""
 Look = TypeVar("Look", bound=Callable[..., Any])
@@ -72,21 +71,37 @@ def hold_shows(setup: Setup, state: State, steps: int) -> bool:
     return visibly_differ(played, _pictures(setup, state, held)[0])
 
 
+def consequence_shows(setup: Setup, state: State) -> bool:
+    """Whether the clip of a hold runs until it has failed, or ends visibly apart from own play."""
+    if state.hold_is_seen_to_fail(setup.pace):
+        return True
+    steps = min(setup.pace.shown(state.slowed), int(np.isfinite(state.gaps()[0]).sum()))
+    return state.departs(steps) and hold_shows(setup, state, steps)
+
+
 def near_twins(setup: Setup, one: State, other: State) -> bool:
-    """Whether two trials would stop on much the same picture."""
+    """Whether two clips would pause on much the same picture."""
     if setup.pace.turn_based:
         return False
     if setup.game.follows_player and setup.game.ball_sprite:
-        players = distance(one.probe.player[one.step], other.probe.player[other.step])
-        balls = distance(one.probe.ball[one.step], other.probe.ball[other.step])
-        return max(players, balls) < TWIN_DISTANCE
+        (places, heading), (others, other_heading) = _rally(setup, one), _rally(setup, other)
+        shifts = (abs(place - other) for place, other in zip(places, others, strict=True))
+        return heading == other_heading and max(shifts) < TWIN_DISTANCE
     return _scene(setup, one).is_twin_of(_scene(setup, other))
+
+
+@_remembered
+def _rally(setup: Setup, state: State) -> tuple[list[float], list[float]]:
+    """Where player and ball are, and which way the ball goes, as its trail shows."""
+    player, (before, ball) = state.probe.player[state.step], state.probe.ball[state.step - 1 :][:2]
+    places = np.nan_to_num([*centre(player), *centre(ball)], nan=-1)
+    return places.tolist(), np.sign(np.nan_to_num(centre(ball) - centre(before))).tolist()
 
 
 @_remembered
 def _scene(setup: Setup, state: State) -> Scene:
     # Long steps are few and costly, so an episode without lives is drawn in one go.
-    if setup.pace.moment == 1 and not state.player.agent.spec.family.shows_losses:
+    if setup.pace.moment == 1 and not state.player.agent.spec.family.has_lives:
         return _all_scenes(setup, replace(state, step=0))[state.step]
     # A moment earlier too, as the trails show which way things move.
     earlier = replace(state, step=state.step - min(setup.pace.moment, setup.pace.lead_in))

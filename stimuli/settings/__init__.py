@@ -176,6 +176,11 @@ class StimuliSettings(Threshold):
     )
     strict: bool = Field(False, description="Make every note of the audit an error.")
     veto: list[str] = Field([], max_length=1000, description="Ids of items to replace.")
+    replacements: dict[str, str] = Field(
+        {},
+        max_length=1000,
+        description="By vetoed id, the replacement that you chose in the workbench.",
+    )
     conditions: list[Condition] = Field(min_length=1, max_length=12, description="The arms.")
     clips: ClipTiming = Field(ClipTiming(), description="The timing of every clip.")
     teaching: TeachingSettings = Field(

@@ -35,6 +35,9 @@ class PlannedTask(Generic[Table]):
     label: ClassVar[str] = ""
     """The start of its outcome's label, where its name is its kind. Default: that name."""
     has_trials: ClassVar[bool] = False
+    has_practice: ClassVar[bool] = False
+    signal: ClassVar[str | None] = None
+    """The one of two answers that counts as a hit or a false alarm, if d′ is reported."""
     gives_partial_credit: ClassVar[bool] = False
     asks_for_next_move: ClassVar[bool] = False
     """Our default instructions and quiz then speak of predicting."""
@@ -102,10 +105,6 @@ class PlannedTask(Generic[Table]):
     @property
     def scored_items(self) -> int:
         return 0
-
-    @property
-    def has_practice(self) -> bool:
-        return False
 
     @property
     def is_explained(self) -> bool:

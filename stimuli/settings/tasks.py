@@ -18,6 +18,7 @@ TASKS = {
     "prediction": "stimuli.tasks.prediction:Prediction",
     "tolerance": "stimuli.tasks.tolerance:Tolerance",
     "choice": "stimuli.tasks.choice:AgentChoice",
+    "reliance": "stimuli.tasks.reliance:Reliance",
     "media": "stimuli.tasks.media:Media",
 }
 """Each kind's `PlannedTask`. Built-in tasks come in this order by default."""
@@ -28,6 +29,8 @@ SECTIONS = {
     "choice": "choices",
 }
 """Each built-in task's key under [stimuli], which switches it on and has its kind's defaults."""
+CLEAR_COST = 0.5
+"""The share of δ from which a cost is more than a near-tie's."""
 
 
 class TaskTable(SectionWithKind):
@@ -63,16 +66,42 @@ class OneAgentTable(TaskTable):
     items: int = Field(6, ge=1, le=200, description="Clips or trials.")
 
 
-class TeachingSettings(Section):
+class ExplainedTrials(Section):
+    explained: bool = Field(
+        False, description="Each trial's clip is the arm's explanation of the moments before."
+    )
+
+
+class TrialTable(ExplainedTrials, OneAgentTable):
+    """The keys of a task whose clips each end in a question with a right answer."""
+
+
+class TeachingFailures(Section):
+    failures: int = Field(
+        0,
+        ge=0,
+        le=200,
+        description="How many of the clips show the agent's own play fail, under `informative`.",
+    )
+
+
+class TeachingSettings(TeachingFailures):
     items: int = Field(6, ge=0, le=200, description="Teaching clips; 0 switches the task off.")
     spacing: float = Field(
         4.0, ge=0, le=600, description="Least playback seconds between two queries of an episode."
     )
 
 
-class PredictionSettings(Section):
+class PredictionSettings(ExplainedTrials):
     items: int = Field(
-        12, ge=0, le=400, description="Action-prediction trials; 0 switches the task off."
+        12, ge=0, le=400, description="The most trials to ask; 0 switches the task off."
+    )
+    least_cost: float = Field(
+        CLEAR_COST,
+        ge=0,
+        le=10,
+        description="Every other answer, held through the moment, must cost the agent this share "
+        "of δ. 0 also asks near-ties.",
     )
     margin_quantile: float = Field(
         0.85,
@@ -95,7 +124,7 @@ class PredictionSettings(Section):
     )
 
 
-class ToleranceSettings(Section):
+class ToleranceSettings(ExplainedTrials):
     items: int = Field(8, ge=0, le=400, description="Tolerance trials; 0 switches the task off.")
     lengths: list[Annotated[float, Field(gt=0, le=30)]] = Field(
         [0.8, 1.6], min_length=1, max_length=10, description="Holds to ask about, in seconds."

@@ -13,7 +13,7 @@ from osf.digits import significant
 from stimuli.bundle import AgentComparison, Comparisons, Difficulty, Finding, Phrase
 from stimuli.record.pools import Player, Pool, Purpose
 from stimuli.render.rendered import RenderedClips
-from stimuli.select.picking import Slot
+from stimuli.select.slots import Slot
 from stimuli.settings import KeyPath, SettingError, StimuliSettings
 from stimuli.settings.planning import AnyTask, OwnText
 from stimuli.settings.tasks import ChoiceSettings, TaskTable
@@ -29,6 +29,7 @@ GUESSES: dict[str, tuple[str, Rule]] = {
     "longer_hold": ("temporal_distance", max),
     "shorter_hold": ("temporal_distance", min),
     "fewer_visible_losses": ("visible_losses", min),
+    "more_visible_gains": ("visible_gains", max),
 }
 
 
@@ -119,7 +120,9 @@ class AgentChoice(PlayedTask[ChoiceTable, Comparisons]):
             for name in choice.agents:
                 pool = Pool(set_number, Purpose.CHOICE, self.setup.players[name])
                 key = self._key_in(part, "clips")
-                slots += self.recordings.explained_slots(pool, choice.clips, key, part)
+                slots += self.recordings.explained_slots(
+                    pool, choice.clips, key, part, is_sample=True
+                )
         return slots
 
     def pages(self, slots: list[Slot], clips: RenderedClips) -> Comparisons:
@@ -147,15 +150,33 @@ class AgentChoice(PlayedTask[ChoiceTable, Comparisons]):
                     prompt=question,
                 )
             )
-        return Comparisons(**self.naming, comparisons=comparisons)
+        stills = self.introductions(slots, clips)
+        return Comparisons(**self.naming, comparisons=comparisons, introductions=stills)
 
     def balance(self, sets: list[Comparisons]) -> list[Finding]:
         """What rules of thumb score in each arm. A high score is no fault: it is the treatment."""
+        by_arm = guesses_by_arm(sets).items()
         return [
-            Finding(check=f"guessing: {self.name} in {arm}", figures=scores)
-            for arm, scores in guesses_by_arm(sets).items()
-            if scores
+            *(Finding(check=f"guessing: {self.name} in {arm}", figures=s) for arm, s in by_arm),
+            *(self._evidence(part, sets) for part in range(len(self.choices))),
         ]
+
+    def _evidence(self, part: int, sets: list[Comparisons]) -> Finding:
+        """How often each agent's clips show it fail, beside how often any clip of it would."""
+        asked, figures = [pages.comparisons[part] for pages in sets], {}
+        for agent in asked[0].agents:
+            items = [item for c in asked for shown in c.shown.values() for item in shown[agent]]
+            figures[f"{agent} in clips"] = fmean(i.measures["visible_losses"] > 0 for i in items)
+            pool = Pool(0, Purpose.CHOICE, self.setup.players[agent])
+            figures[f"{agent} in play"] = self.recordings.failing_share(pool)
+        note = ""
+        if asked[0].best and not asked[0].prompt and not all(map(_is_decided, asked)):
+            note = (
+                f"The clips of {' and '.join(asked[0].agents)} may not show which is better: in "
+                f"some set, '{asked[0].best}' neither fails less nor scores more often. Show more "
+                "clips, or compare agents that differ more."
+            )
+        return Finding(check=f"failing: {self.name} {part + 1}", figures=figures, note=note)
 
     def guessing(self, sets: list[Comparisons]) -> dict[str, float]:
         """The scores of the rules of thumb that every arm could use."""
@@ -209,6 +230,18 @@ def guesses_by_arm(sets: list[Comparisons]) -> dict[str, dict[str, float]]:
             if all(measure in item.measures for item in items)
         }
     return scores
+
+
+def _is_decided(comparison: AgentComparison) -> bool:
+    """Whether each arm's clips favour the best agent, by its failures or else by its gains."""
+
+    def favours_it(arm: str) -> bool:
+        by_losses = _guess(comparison, arm, "visible_losses", min)
+        return by_losses == 1 or (
+            by_losses > 0 and _guess(comparison, arm, "visible_gains", max) == 1
+        )
+
+    return all(map(favours_it, comparison.shown))
 
 
 def _scored(sets: list[Comparisons]) -> list[AgentComparison]:

@@ -1,45 +1,49 @@
 """The `prediction` task: what will the agent mostly do next?
 
-Each right answer can be seen in the game, and no simple rule of guessing pays.
+It is asked where the answer matters to the agent, and where the game bears it out to a viewer.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import chain, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
 from osf.errors import Fault, suggest
 from stimuli.bundle import Finding, Phrase, Trial, Trials
+from stimuli.learning.cases import Example, Examples
+from stimuli.learning.quantities import quantities_of
 from stimuli.record.pools import Player, Purpose, Recording
-from stimuli.render.rendered import RenderedClips
-from stimuli.select.picking import Need, Slot
+from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State
-from stimuli.settings import KeyPath, SettingError
+from stimuli.settings import SettingError
 from stimuli.settings.planning import AnyTask
-from stimuli.settings.tasks import OneAgentTable, PredictionSettings
-from stimuli.tasks.task import MORE_STATES, TrialTask, make_trial, scored_trials
+from stimuli.settings.tasks import CLEAR_COST, PredictionSettings, TrialTable
+from stimuli.tasks.task import MORE_STATES
+from stimuli.tasks.trials import Case, Cases, TrialTask, different, scored_trials
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # They load the emulator.
+    from stimuli.explainers.lessons import Lesson
+    from stimuli.select.picking import Picker
+    from stimuli.tasks.costs import CostSurvey
     from stimuli.tasks.moments import Moment
 
-REGULAR_USE = 4
-"""An answer is asked about if the first episodes keep it, and switch to it, this often."""
-Candidates = Callable[[list[Recording]], Iterable[State]]
-Kind = tuple[str, bool]
-"""An answer, and whether the agent keeps it or switches to it."""
+REGULAR_USE = 8
+"""An answer is asked about if the first episodes have this many steady moments of it."""
+NEAR_TIE = "a near-tie"
 
 
-class PredictionTable(PredictionSettings, OneAgentTable):
+class PredictionTable(PredictionSettings, TrialTable):
     """A key that it leaves out is as in `[stimuli.prediction]`."""
 
-    items: int = Field(PredictionSettings().items, ge=1, le=200, description="Trials.")
+    items: int = Field(PredictionSettings().items, ge=1, le=200, description="The most trials.")
 
 
 class Prediction(TrialTask[PredictionTable]):
@@ -49,16 +53,12 @@ class Prediction(TrialTask[PredictionTable]):
 
     @classmethod
     def unused_text(cls, kind: str, tasks: Sequence[AnyTask], is_reordered: bool) -> list[str]:
-        has_feedback = any(task.kind == kind and task.is_explained for task in tasks)
+        has_feedback = any(isinstance(task, cls) and task.has_feedback for task in tasks)
         return [] if has_feedback else [f"{kind}.outcome"]
 
     @property
-    def is_explained(self) -> bool:
+    def has_feedback(self) -> bool:
         return self.own.feedback
-
-    @property
-    def has_practice(self) -> bool:
-        return not self.own.feedback
 
     @property
     def purpose(self) -> Purpose:
@@ -78,24 +78,46 @@ class Prediction(TrialTask[PredictionTable]):
         if len(set(asked or known)) < 2:
             raise SettingError(self.key("answers"), "Prediction needs two different answers.")
 
-    def slots(self, set_number: int) -> list[Slot]:
-        """The trials, then the practice trial. Each answer is kept and switched to in turn."""
-        kinds = []
-        for number in range(self.own.items):
-            lap, position = divmod(number, len(self._answers))
-            answer = self._answers[position]
-            ways = self._ways(answer, self._answers)
-            kinds.append((answer, ways[(lap + position) % len(ways)]))
-        needs = {kind: self._need(kind) for kind in kinds}
-        if self.has_practice:
-            kinds.append(kinds[0])
-        pool = self.pool(set_number)
-        return [Slot(pool, needs[kind], has_feedback=self.own.feedback) for kind in kinds]
+    def needs(self) -> list[tuple[Hashable, Need]]:
+        needs = {answer: self._need(answer) for answer in self._answers}
+        return list(islice(cycle(needs.items()), self.own.items))
 
-    def pages(self, slots: list[Slot], clips: RenderedClips) -> Trials:
-        trials = [self._trial(slot, clips) for slot in slots]
-        practice = trials.pop() if self.has_practice else None
-        return Trials(**self.naming, practice=practice, trials=trials)
+    def practice_need(self, wanted: Hashable, need: Need) -> Need:
+        """Any plain moment will do, and one that matters is best."""
+
+        def candidates(batch: list[Recording]) -> list[State]:
+            states = self._states(lambda moment: moment.answer in self._answers, False, batch)
+            return sorted(
+                states, key=lambda state: state.step not in self._mattering(state.recording)
+            )
+
+        shown = replace(need, candidates=candidates, fallback=None)
+        return replace(shown, fallback=replace(shown, passes=lambda _: True))
+
+    def settle(self, picker: Picker, by_set: list[list[Slot]]) -> None:
+        """Swap trials so that the agent keeps its answer in no more than half of them."""
+        for slots in by_set:
+            scored = [slot for slot in slots if not slot.is_practice]
+            for slot in scored:
+                slot.misfit = partial(self._too_many_keeps, scored, slot)
+            picker.improve(scored)
+
+    def kept(self, filled: list[Slot]) -> list[Slot]:
+        """No answer is right much more often than the runner-up, or guessing it would pay."""
+        counts = sorted([0, *Counter(slot.wanted for slot in filled).values()])
+        most = counts[-2] + (len(filled) == self.own.items) if filled else 0
+        return [s for n, s in enumerate(filled) if _count(filled[:n], s.wanted) < most]
+
+    def question(self, slot: Slot) -> dict[str, Any]:
+        moment, pace = self._moment(slot.state), self.setup.pace
+        length = pace.duration(pace.seconds(pace.moment))
+        return {
+            "prompt": Phrase(key=f"{self.name}.question", values=length),
+            "options": dict.fromkeys(self._answers),
+            "answer": moment.answer,
+            "previous": moment.previous,
+            "q_values": {answer: moment.values[answer] for answer in self._answers},
+        }
 
     def balance(self, sets: list[Trials]) -> list[Finding]:
         note = ""
@@ -107,7 +129,7 @@ class Prediction(TrialTask[PredictionTable]):
                     f"A set's {len(pages.trials)} {self.name} trials are not balanced over the "
                     f"{len(counts)} answers: they have from {min(counts)} to {max(counts)} each. "
                     f"It takes a multiple of {len(counts)} trials, and answers that the agent "
-                    "often gives: name those in prediction.answers."
+                    "often gives where they matter: name those in prediction.answers."
                 )
         trials = scored_trials(sets)
         answers = dict(Counter(trial.answer for trial in trials))
@@ -128,119 +150,143 @@ class Prediction(TrialTask[PredictionTable]):
         repeat_last = fmean(trial.answer == trial.previous for trial in scored_trials(sets))
         return super().guessing(sets) | {"repeat_last": repeat_last}
 
-    @cached_property
-    def _moments(self) -> Callable[[Recording], list[Moment]]:
-        from stimuli.tasks.moments import moments_of  # It loads OpenCV.
+    def matters(self, slot: Slot) -> bool:
+        state, delta = slot.state, self.recordings.deltas[self.agent].study
+        survey = replace(self._survey, least_cost=CLEAR_COST * delta)
+        return survey.matter(state.player.agent, state.episode, [self._moment(state)])[0]
 
-        return cache(partial(moments_of, setup=self.setup, lookback=self.own.lookback))
+    def cases(self, slots: list[Slot]) -> Cases:
+        has_near_ties = not self.own.least_cost or not all(map(self.matters, slots))
+        found = (case for rec in self.played() for case in self._cases_in(rec, has_near_ties))
+        asked = {self._moment(slot.state).answer for slot in slots}
+        cases = different(case for case in found if case.wanted in asked)
+        return Cases([case.state for case in cases], Examples.of([case.example for case in cases]))
+
+    def examples(self, lesson: Lesson) -> Iterator[Example]:
+        moment = self.setup.pace.moment
+        for sight in (sight for sight in lesson.sights if len(sight.answers) >= moment):
+            [(answer, count)] = Counter(sight.answers[:moment]).most_common(1)
+            if 2 * count > moment and answer in self._answers:
+                yield Example(quantities_of(sight.glimpse, moment), answer)
+
+    def _cases_in(self, recording: Recording, has_near_ties: bool) -> Iterator[Case]:
+        found, moment = (
+            self.recordings.recorder.survey(self._survey, recording),
+            self.setup.pace.moment,
+        )
+        for step, matters, glimpse in zip(*(found[name] for name in _SURVEYED), strict=True):
+            state = State(recording, int(step))
+            if (matters or has_near_ties) and self.can_be_shown(state):
+                answer = self._moment(state).answer
+                yield Case(state, answer, Example(quantities_of(glimpse, moment), answer))
+
+    @cached_property
+    def _moments(self) -> Callable[[Recording], dict[int, Moment]]:
+        """A function that gives an episode's moments by step, in random order."""
+        from stimuli.tasks.moments import moments_of
+
+        @cache
+        def moments(recording: Recording) -> dict[int, Moment]:
+            setup, answers = self.setup, recording.pool.player.answers
+            found = moments_of(recording.probe, answers, setup.game, setup.pace, self.own.lookback)
+            return {moment.step: moment for moment in found}
+
+        return moments
+
+    def _moment(self, state: State) -> Moment:
+        return self._moments(state.recording)[state.step]
+
+    @cached_property
+    def _survey(self) -> CostSurvey:
+        from stimuli.tasks.costs import CostSurvey
+
+        setup, recordings = self.setup, self.recordings
+        least_cost = self.own.least_cost * recordings.deltas[self.agent].study
+        answers, viewer = setup.players[self.agent].answers, recordings.recorder.viewer
+        return CostSurvey(answers, self._answers, least_cost, setup.pace, viewer, setup.game)
+
+    def _mattering(self, recording: Recording) -> list[int]:
+        found = self.recordings.recorder.survey(self._survey, recording)
+        return list(found["steps"][found["matters"]].tolist())
 
     @cached_property
     def _first_moments(self) -> list[Moment]:
         """The moments of the first set's first episodes. They decide what every set asks."""
         first_batch = self.recordings.recorder.batches[self.pool(0)][0]
-        return [moment for recording in first_batch for moment in self._moments(recording)]
-
-    def _margin(self, kind: Kind) -> float:
-        """The least lead of the answer's Q-value. Some kinds of trial always have small leads."""
-        leads = [m.lead for m in self._first_moments if m.is_steady and (m.answer, m.keeps) == kind]
-        return float(np.quantile(leads or [0], self.own.margin_quantile))
+        return [moment for rec in first_batch for moment in self._moments(rec).values()]
 
     @cached_property
     def _answers(self) -> list[str]:
         """The answers to offer, in the game's order."""
         own, moments = self.setup.players[self.agent].answers, self._first_moments
         in_order = [key for key in dict.fromkeys([*self.setup.game.groups, *own]) if key in own]
-        steady = Counter((moment.answer, moment.keeps) for moment in moments if moment.is_steady)
-        use = {a: min(steady[a, keeps] for keeps in self._ways(a, in_order)) for a in in_order}
+        steady = Counter(moment.answer for moment in moments if moment.is_steady)
         given = Counter(moment.answer for moment in moments)
-        ranked = sorted(use, key=lambda each: (-use[each], -given[each]))
-        regular = ranked[:2] + [answer for answer in ranked[2:] if use[answer] >= REGULAR_USE]
+        ranked = sorted(in_order, key=lambda answer: (-steady[answer], -given[answer]))
+        regular = ranked[:2] + [answer for answer in ranked[2:] if steady[answer] >= REGULAR_USE]
         return [key for key in in_order if key in (self.own.answers or regular)]
 
-    def _ways(self, answer: str, offered: list[str]) -> list[bool]:
-        """How an answer is asked: as kept (True), as switched to (False), or both in turn."""
-        one_off = self.setup.game.one_off
-        return [True, False] if set(one_off).isdisjoint(offered) else [answer not in one_off]
-
-    def _need(self, kind: Kind) -> Need:
-        margin = self._margin(kind)
-
-        def is_of_kind(moment: Moment) -> bool:
-            return (moment.answer, moment.keeps) == kind
-
-        def is_clear_cut(moment: Moment) -> bool:
-            return is_of_kind(moment) and moment.is_steady and moment.lead >= margin
+    def _need(self, answer: str) -> Need:
+        leads = [m.lead for m in self._first_moments if m.is_steady and m.answer == answer]
+        margin = float(np.quantile(leads or [0], self.own.margin_quantile))
 
         def has_the_answer(moment: Moment) -> bool:
-            return moment.answer == kind[0]
+            return moment.answer == answer
 
-        lesser_kinds: dict[str, Candidates] = {
-            "another right answer": partial(self._clearest, lambda m: m.answer in self._answers),
-            "an answer that hardly shows": partial(self._clearest, has_the_answer),
-            "keeping in place of switching, or the reverse": partial(self._shown, has_the_answer),
-            "a less clear-cut state": partial(self._shown, is_of_kind),
-        }
-        shortage = partial(_shortage, self.key("items"), kind)
-        twins, need = self.recordings.near_twins, None
-        for concession, candidates in lesser_kinds.items():
-            need = Need(self._explainable(candidates), shortage, twins, need, concession)
-        clear_cut = self._explainable(partial(self._shown, is_clear_cut))
-        return Need(clear_cut, shortage, twins, need)
+        def is_clear_cut(moment: Moment) -> bool:
+            return has_the_answer(moment) and moment.is_steady and moment.lead >= margin
 
-    def _explainable(self, candidates: Candidates) -> Candidates:
-        if not self.own.feedback:
-            return candidates
-        return lambda batch: filter(self.recordings.has_true_caption, candidates(batch))
+        def need(fits: Callable[[Moment], bool], must_matter: bool, **more: Any) -> Need:
+            candidates = partial(self._states, fits, must_matter and self.own.least_cost > 0)
+            return Need(candidates, partial(self._shortage, answer), **more)
 
-    def _clearest(self, fits: Callable[[Moment], bool], recordings: list[Recording]) -> list[State]:
-        moments = [
-            moment
-            for recording in recordings
-            for moment in self._moments(recording)
-            if fits(moment)
+        shown: dict[str, Any] = {"passes": self.recordings.answer_shows}
+        last: dict[str, Any] = {"is_last_resort": True}
+        needs = [
+            need(is_clear_cut, True, **shown),
+            need(has_the_answer, True, concession="a less clear-cut state", **shown),
+            need(is_clear_cut, False, concession=NEAR_TIE, **shown, **last),
+            need(has_the_answer, False, concession=NEAR_TIE, **shown, **last),
+            need(has_the_answer, False, concession="an answer that hardly shows", **last),
+            need(lambda m: m.answer in self._answers, False, concession="another answer", **last),
         ]
-        return [moment.state for moment in sorted(moments, key=lambda moment: -moment.lead)]
+        return Need.in_turn(needs)
 
-    def _shown(
-        self, fits: Callable[[Moment], bool], recordings: list[Recording]
-    ) -> Iterator[State]:
-        """States whose answer can be seen: from the episodes in turn, and a coming ball first."""
-        by_episode = [filter(fits, self._moments(recording)) for recording in recordings]
+    def _states(
+        self, fits: Callable[[Moment], bool], must_matter: bool, recordings: list[Recording]
+    ) -> list[State]:
+        """Fitting states from the episodes in turn, and a coming ball first."""
+        by_episode = []
+        for recording in recordings:
+            moments = self._moments(recording)
+            steps = set(self._mattering(recording) if must_matter else moments)
+            fitting = (step for step in moments if step in steps and fits(moments[step]))
+            by_episode.append([State(recording, step) for step in fitting])
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_episode)))
-        for moment in sorted(in_turn, key=lambda moment: moment.ball_leaves):
-            if self.recordings.answer_shows(moment.state):
-                yield moment.state
+        return sorted(in_turn, key=lambda state: self._moment(state).ball_leaves)
 
-    def _trial(self, slot: Slot, clips: RenderedClips) -> Trial:
-        state, pace = slot.state, self.setup.pace
-        [moment] = (found for found in self._moments(state.recording) if found.state is state)
-        length = pace.duration(pace.seconds(pace.moment))
-        explained = {
-            arm: item for arm, items in self.explained([slot], clips).items() for item in items
-        }
-        return make_trial(
-            slot,
-            clips,
-            prompt=Phrase(key=f"{self.name}.question", values=length),
-            options=dict.fromkeys(self._answers),
-            answer=moment.answer,
-            previous=moment.previous,
-            q_values={answer: moment.values[answer] for answer in self._answers},
-            feedback=explained or None,
+    def _too_many_keeps(self, slots: list[Slot], slot: Slot, state: State) -> float:
+        states = [state, *(other.state for other in slots if other.is_filled and other is not slot)]
+        keeps = sum(bool(self._moment(state).keeps) for state in states)
+        return max(0, keeps - len(states) // 2)
+
+    def _shortage(self, answer: str) -> SettingError:
+        return SettingError(
+            self.key("items"),
+            f"The episodes have too few different states in which the agent clearly decides on "
+            f"'{answer}', and any other answer would cost it. {MORE_STATES}, lower "
+            "prediction.least_cost or prediction.margin_quantile, or leave that answer out of "
+            "prediction.answers.",
         )
+
+
+_SURVEYED = ("steps", "matters", "glimpses")
+
+
+def _count(slots: list[Slot], wanted: Hashable) -> int:
+    return sum(slot.wanted == wanted for slot in slots)
 
 
 def _lead(trial: Trial) -> float:
     second, best = sorted((trial.q_values or {}).values())[-2:]
     return best - second
-
-
-def _shortage(key: KeyPath, kind: Kind) -> SettingError:
-    answer, keeps = kind
-    return SettingError(
-        key,
-        "The episodes have too few unseen states in which the agent clearly "
-        f"{'keeps' if keeps else 'switches to'} '{answer}'. {MORE_STATES}, lower "
-        "prediction.margin_quantile, raise prediction.lookback, or leave that answer out of "
-        "prediction.answers.",
-    )

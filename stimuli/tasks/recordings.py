@@ -4,18 +4,24 @@ Tasks reach the emulator only through this object, so that a host can import the
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from osf.intervals import Estimate
 from osf.method.play import random_return
+from stimuli.explainers.loading import ArmExplainer
+from stimuli.explainers.queries import Queries
 from stimuli.record.pools import Pool
 from stimuli.record.recorder import Recorder
 from stimuli.record.returns import GAMES_PER_UNIT
 from stimuli.record.setup import Setup
 from stimuli.record.thresholds import Deltas, deltas_of
-from stimuli.select.picking import Slot
+from stimuli.select.picking import Picker
+from stimuli.select.repeats import Repeats
 from stimuli.select.selection import Request, Selection, has_true_caption
+from stimuli.select.slots import Slot
 from stimuli.select.states import State
+from stimuli.select.telling import failing_share
 from stimuli.select.visibility import answer_shows, near_twins
 from stimuli.settings import KeyPath
 
@@ -24,6 +30,7 @@ from stimuli.settings import KeyPath
 class Recordings:
     setup: Setup
     recorder: Recorder
+    arms: list[ArmExplainer]
     selections: list[Selection]
     returns: dict[str, Estimate]
 
@@ -39,20 +46,38 @@ class Recordings:
             )
         return deltas
 
-    def explained_slots(self, pool: Pool, count: int, key: KeyPath, part: int = 0) -> list[Slot]:
-        """`count` slots for each selection that an arm uses. A shortage is reported at `key`."""
-        request = Request(pool, self.deltas[pool.player.name], key)
-        by_selection = (selection.slots(request, count, part) for selection in self.selections)
-        return [slot for slots in by_selection for slot in slots]
+    @cached_property
+    def picker(self) -> Picker:
+        settings, pace = self.setup.settings, self.setup.pace
+        spacing, are_twins = pace.steps(settings.teaching.spacing), partial(near_twins, self.setup)
+        return Picker(self.recorder, Repeats(pace, spacing, are_twins), not settings.strict)
 
-    def near_twins(self, one: State, other: State) -> bool:
-        return near_twins(self.setup, one, other)
+    @cached_property
+    def queries(self) -> Queries:
+        return Queries(self.setup, self.recorder, self.arms, self.deltas, self.picker.slots)
+
+    def explained_slots(
+        self, pool: Pool, count: int, key: KeyPath, part: int = 0, **wishes: Any
+    ) -> list[Slot]:
+        """`count` slots for each selection that an arm uses.
+
+        A shortage is reported at `key`. `wishes` are further fields of the `Request`.
+        """
+        slots = []
+        for selection in self.selections:
+            shows = partial(self.queries.every_arm_shows, selection.name)
+            request = Request(pool, self.deltas[pool.player.name], key, shows, **wishes)
+            slots += selection.slots(request, count, part)
+        return slots
 
     def answer_shows(self, state: State) -> bool:
         return answer_shows(self.setup, state)
 
     def has_true_caption(self, state: State) -> bool:
         return has_true_caption(self.setup, self.deltas[state.player.name], state)
+
+    def failing_share(self, pool: Pool) -> float:
+        return failing_share(self.recorder, pool, self.setup.pace)
 
     def random_return(self) -> float:
         """What random play scores in the study's game."""

@@ -5,21 +5,21 @@ their clips. The session, the export and the analysis see only those pages.
 """
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import mean
+from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from stimuli.bundle import ExplainedItem, Finding, Trial, Trials
+from stimuli.bundle import Clip, ExplainedItem, Finding
 from stimuli.bundle.pages import Layout
 from stimuli.record.pools import Player, Pool, Purpose
-from stimuli.render.rendered import RenderedClips
-from stimuli.select.picking import Slot
+from stimuli.render.rendered import Place, RenderedClips
+from stimuli.select.slots import Slot
 from stimuli.settings import KeyPath
 from stimuli.settings.planning import PlannedTask, Table
 from stimuli.settings.tasks import OneAgentTable
 
-if TYPE_CHECKING:  # It loads the emulator.
+if TYPE_CHECKING:  # They load the emulator.
+    from stimuli.select.picking import Picker
     from stimuli.tasks.recordings import Recordings
 
 Pages = TypeVar("Pages", bound=Layout)
@@ -50,8 +50,11 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
     def slots(self, set_number: int) -> list[Slot]:
         """The states that it wants for one stimulus set."""
 
+    def settle(self, picker: "Picker", by_set: list[list[Slot]]) -> None:
+        """Called when its slots are filled, to swap states that do not go well together."""
+
     def kept(self, filled: list[Slot]) -> list[Slot]:
-        """Which of a set's filled slots to use. To make sets equal, the last may still go."""
+        """Which of a set's filled slots to use, the practice aside."""
         return filled
 
     @abstractmethod
@@ -70,19 +73,30 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
         """The guessing scores by condition, for rules that go by what only some arms can see."""
         return {}
 
-    def explained(self, slots: list[Slot], clips: RenderedClips) -> dict[str, list[ExplainedItem]]:
+    def explained(
+        self, slots: list[Slot], clips: RenderedClips, leads_up: bool = False
+    ) -> dict[str, list[ExplainedItem]]:
         """The explained items of the slots that each condition sees."""
         items: dict[str, list[ExplainedItem]] = {arm.name: [] for arm in self.study.conditions}
-        for slot in slots:
-            losses = slot.state.visible_losses(self.setup.pace)
-            for arm in items:
-                if drawn := clips.get((slot, arm)):
-                    measures = drawn.measures | (
-                        {} if losses is None else {"visible_losses": losses}
-                    )
-                    shown = {"clip": drawn.clip, "caption": drawn.caption, "measures": measures}
-                    items[arm].append(ExplainedItem(**_origin(slot) | shown))
+        for slot, arm in product(slots, items):
+            if drawn := clips.get(Place(slot, arm, leads_up)):
+                pace = self.setup.pace
+                state = slot.state.explained_from(pace) if leads_up else slot.state
+                measures = drawn.measures | {
+                    "visible_losses": state.visible_losses(pace),
+                    "visible_gains": state.visible_gains(pace),
+                }
+                shown = {"clip": drawn.clip, "caption": drawn.caption, "measures": measures}
+                items[arm].append(ExplainedItem(**origin_of(slot) | shown))
         return items
+
+    def introductions(self, slots: list[Slot], clips: RenderedClips) -> dict[str, Clip]:
+        """For each condition, the labelled still of the first of these slots that it sees."""
+        stills: dict[str, Clip] = {}
+        for slot, arm, leads_up in product(slots, self.study.conditions, (True, False)):
+            if (drawn := clips.get(Place(slot, arm.name, leads_up))) and drawn.introduction:
+                stills.setdefault(arm.name, drawn.introduction)
+        return stills
 
 
 AnyPlayedTask = PlayedTask[Any, Any]
@@ -109,35 +123,7 @@ class OneAgentTask(PlayedTask[OneAgent, Pages]):
         return Pool(set_number, self.purpose, self.setup.players[self.agent])
 
 
-class TrialTask(OneAgentTask[OneAgent, Trials]):
-    """A task of questions with a right answer, each about a state that no other clip shows."""
-
-    has_trials = True
-
-    @property
-    def purpose(self) -> Purpose:
-        return Purpose.TEST
-
-    @property
-    def scored_items(self) -> int:
-        return self.own.items
-
-    def guessing(self, sets: list[Trials]) -> dict[str, float]:
-        trials = scored_trials(sets)
-        answers = Counter(trial.answer for trial in trials)
-        chance = mean(1 / len(trial.options) for trial in trials)
-        return {"chance": chance, "majority": max(answers.values()) / len(trials)}
-
-
-def make_trial(slot: Slot, clips: RenderedClips, **question: Any) -> Trial:
-    return Trial(**_origin(slot), clip=clips[slot, None].clip, **question)
-
-
-def scored_trials(sets: list[Trials]) -> list[Trial]:
-    return [trial for pages in sets for trial in pages.trials]
-
-
-def _origin(slot: Slot) -> dict[str, Any]:
+def origin_of(slot: Slot) -> dict[str, Any]:
     state = slot.state
     return {
         "id": state.id,

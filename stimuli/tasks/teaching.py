@@ -3,12 +3,12 @@
 from stimuli.bundle import Lessons
 from stimuli.record.pools import Purpose
 from stimuli.render.rendered import RenderedClips
-from stimuli.select.picking import Slot
-from stimuli.settings.tasks import OneAgentTable
+from stimuli.select.slots import Slot
+from stimuli.settings.tasks import OneAgentTable, TeachingFailures
 from stimuli.tasks.task import OneAgentTask
 
 
-class TeachingTable(OneAgentTable):
+class TeachingTable(TeachingFailures, OneAgentTable):
     """Explained clips. Without `items`, it has as many as `[stimuli.teaching]`, if that is on."""
 
 
@@ -21,7 +21,10 @@ class Teaching(OneAgentTask[TeachingTable, Lessons]):
 
     def slots(self, set_number: int) -> list[Slot]:
         pool = self.pool(set_number)
-        return self.recordings.explained_slots(pool, self.own.items, self.key("items"))
+        return self.recordings.explained_slots(
+            pool, self.own.items, self.key("items"), failures=self.own.failures
+        )
 
     def pages(self, slots: list[Slot], clips: RenderedClips) -> Lessons:
-        return Lessons(**self.naming, lessons=self.explained(slots, clips))
+        lessons, stills = self.explained(slots, clips), self.introductions(slots, clips)
+        return Lessons(**self.naming, lessons=lessons, introductions=stills)

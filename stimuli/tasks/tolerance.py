@@ -1,35 +1,49 @@
 """The `tolerance` task: after a hold of this length, would the agent expect to do worse?"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
+from itertools import product
 from statistics import fmean, median
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from osf.errors import Fault
 from stimuli.bundle import Finding, Phrase, Trial, Trials
+from stimuli.learning.cases import Example
+from stimuli.learning.quantities import hold_quantities
 from stimuli.record.pools import Recording
-from stimuli.render.rendered import RenderedClips
-from stimuli.select.picking import Need, Slot
+from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State, sampled_states
 from stimuli.settings import SettingError
-from stimuli.settings.tasks import OneAgentTable, ToleranceSettings
-from stimuli.tasks.task import MORE_STATES, TrialTask, make_trial, scored_trials
+from stimuli.settings.tasks import ToleranceSettings, TrialTable
+from stimuli.tasks.matched import MatchedTask
+from stimuli.tasks.task import MORE_STATES
+from stimuli.tasks.trials import Case, scored_trials
+
+if TYPE_CHECKING:  # It loads the emulator.
+    from stimuli.explainers.lessons import Lesson
 
 ANSWERS = ("same", "worse")
+UNSEEN = "a hold that does not show"
+Hold = tuple[float, str]
+"""A trial's length in seconds, and its right answer."""
 
 
-class ToleranceTable(ToleranceSettings, OneAgentTable):
+class ToleranceTable(ToleranceSettings, TrialTable):
     """A key that it leaves out is as in `[stimuli.tolerance]`."""
 
     items: int = Field(ToleranceSettings().items, ge=1, le=200, description="Trials.")
 
 
-class Tolerance(TrialTask[ToleranceTable]):
+class Tolerance(MatchedTask[ToleranceTable]):
     table_class, noun = ToleranceTable, "tolerance trial"
-    fewest = 0
+    names_action = True
+    aim = 0.7
+    """Matching to a half would leave little that a few lessons can teach."""
 
     def faults(self) -> Iterator[Fault]:
         lengths = len(self.own.lengths)
@@ -42,10 +56,9 @@ class Tolerance(TrialTask[ToleranceTable]):
     def hold_seconds(self) -> list[float]:
         return self.own.lengths
 
-    def slots(self, set_number: int) -> list[Slot]:
-        pool, holds = self.pool(set_number), self._holds()
-        needs = {hold: self._need(*hold) for hold in holds}
-        return [Slot(pool, needs[hold], names_action=True, wanted=hold) for hold in holds]
+    def needs(self) -> list[tuple[Hashable, Need]]:
+        needs = [(hold, self._need(*hold)) for hold in self._holds]
+        return [*needs] * (self.own.items // len(needs))
 
     def kept(self, filled: list[Slot]) -> list[Slot]:
         """Keep pairs of one length with both answers, or the length would give the answer away."""
@@ -55,17 +68,16 @@ class Tolerance(TrialTask[ToleranceTable]):
             pairs += zip(same, worse, strict=False)
         return [slot for pair in sorted(pairs, key=lambda p: filled.index(p[0])) for slot in pair]
 
-    def pages(self, slots: list[Slot], clips: RenderedClips) -> Trials:
-        options, trials = {key: Phrase(key=f"{self.name}.{key}") for key in ANSWERS}, []
-        for slot in slots:
-            (seconds, answer), action = slot.wanted, slot.state.answer()
-            length = self.setup.pace.duration(seconds)
-            prompt = Phrase(key=f"{self.name}.question", values={"action": action, **length})
-            hold = {"action": action, "seconds": length.get("seconds")}
-            trials += [
-                make_trial(slot, clips, prompt=prompt, options=options, answer=answer, **hold)
-            ]
-        return Trials(**self.naming, trials=trials, shuffles_options=True)
+    def question(self, slot: Slot) -> dict[str, Any]:
+        (seconds, answer), action = cast(Hold, slot.wanted), slot.state.answer()
+        length = self.setup.pace.duration(seconds)
+        return {
+            "prompt": Phrase(key=f"{self.name}.question", values={"action": action, **length}),
+            "options": {key: Phrase(key=f"{self.name}.{key}") for key in ANSWERS},
+            "answer": answer,
+            "action": action,
+            "seconds": length.get("seconds"),
+        }
 
     def balance(self, sets: list[Trials]) -> list[Finding]:
         counts = Counter(f"{t.answer} at {_length(t):g} {self._unit}" for t in scored_trials(sets))
@@ -76,23 +88,48 @@ class Tolerance(TrialTask[ToleranceTable]):
         right = ((_length(trial) > typical) == (trial.answer == "worse") for trial in trials)
         return super().guessing(sets) | {"longer_is_worse": fmean(right)}
 
+    def matters(self, slot: Slot) -> bool:
+        return UNSEEN not in slot.concessions  # Every trial's gap is clear of δ.
+
+    def cases_in(self, recording: Recording) -> Iterator[Case]:
+        glimpses = self.recordings.recorder.probed_glimpses(recording)
+        for seconds, answer in dict.fromkeys(self._holds):
+            for state in self._decided(seconds, answer, True, [recording]):
+                glimpse, steps = (
+                    glimpses[state.probe.row(state.step)],
+                    self.setup.pace.steps(seconds),
+                )
+                example = self._example(glimpse, steps, state.answer(), answer)
+                yield Case(state, (seconds, answer), example)
+
+    def examples(self, lesson: "Lesson") -> Iterator[Example]:
+        """The hold that the clip explains, and the holds that the agent's own play consists of."""
+        glimpse, held = lesson.query.glimpse, lesson.query.answers[0]
+        known = lesson.follow if lesson.is_worse_after else lesson.as_good_for
+        for steps in range(1, known + 1):
+            yield self._example(glimpse, steps, held, ANSWERS[steps > lesson.as_good_for])
+        for sight, seconds in product(lesson.sights, self.own.lengths):
+            steps = self.setup.pace.steps(seconds)
+            if sight.answers[:steps] == sight.answers[:1] * steps != []:
+                yield self._example(sight.glimpse, steps, sight.answers[0], "same")
+
+    def _example(self, glimpse: NDArray[Any], steps: int, held: str, answer: str) -> Example:
+        answers = self.setup.players[self.agent].answers
+        return Example(hold_quantities(glimpse, steps, held, answers), answer)
+
     @property
     def _unit(self) -> str:
         return "moves" if self.setup.pace.turn_based else "s"
 
-    def _holds(self) -> list[tuple[float, str]]:
-        """The length and the right answer of each trial."""
-        holds = [(seconds, answer) for seconds in self.own.lengths for answer in ANSWERS]
-        return holds * (self.own.items // len(holds))
+    @property
+    def _holds(self) -> list[Hold]:
+        return [(seconds, answer) for seconds in self.own.lengths for answer in ANSWERS]
 
     def _need(self, seconds: float, answer: str) -> Need:
         decided = partial(self._decided, seconds, answer)
         shortage = partial(self._shortage, seconds, answer)
-        twins = self.recordings.near_twins
-        unclear = Need(
-            partial(decided, False), shortage, twins, concession="a hold that does not show"
-        )
-        return Need(partial(decided, True), shortage, twins, fallback=unclear)
+        unseen = Need(partial(decided, False), shortage, concession=UNSEEN, is_last_resort=True)
+        return Need(partial(decided, True), shortage, fallback=unseen)
 
     def _decided(
         self, seconds: float, answer: str, must_show: bool, recordings: list[Recording]

@@ -9,7 +9,7 @@ from analysis.export import schema
 from analysis.export.audit import AuditRecord, AuditRow
 from analysis.plan import FLAG_RULES
 from stimuli.audit.exposure import SESSION_LENGTH
-from stimuli.audit.text import cautions, listed
+from stimuli.audit.text import cautions, row_text
 from stimuli.bundle import Manifest, StimulusSet, TaskPages
 from stimuli.settings import StimuliSettings
 from study_app.design import CONFIDENCE_POINTS, Design
@@ -79,8 +79,7 @@ def _audit_record(manifest: Manifest, stated: StimuliSettings) -> AuditRecord:
     slow = "clip.legend_slow" in {key for arm in manifest.conditions for key in arm.legend}
     return AuditRecord(
         rows=[
-            AuditRow(check=row.check, figures=row.figures, text=listed(row.figures, row.check))
-            for row in findings
+            AuditRow(check=row.check, figures=row.figures, text=row_text(row)) for row in findings
         ],
         notes=cautions(manifest),
         # A bundle says only in words what was relaxed, so any note of its own leaves a doubt.

@@ -6,6 +6,7 @@ from analysis.plan import Plan
 from analysis.power.scenarios import Layout, Stated, from_design, from_pilot
 from analysis.power.sensitivity import sensitivity
 from stimuli.bundle import Manifest
+from stimuli.dry_run.verdicts import primary_verdict
 from stimuli.settings.planning import planned_tasks
 from study_app.design.outline import check_against, planned_outline
 from study_app.study import Study
@@ -53,4 +54,8 @@ def power_statement(study: Study, manifest: Manifest | None) -> str:
     if unknown := {name for pair in plan.pairs(conditions) for name in pair} - {*conditions}:
         return f"Power: not known, as analysis.contrasts names no condition '{min(unknown)}'."
     trials, cap = trials_of(plan.primary, study, manifest), study.session.max_participants
-    return sensitivity(plan, conditions, trials, cap, layout_of(study, manifest))
+    statement = sensitivity(plan, conditions, trials, cap, layout_of(study, manifest))
+    if manifest is None or len(conditions) < 2:
+        return statement
+    task = plan.primary.rpartition("_")[0]
+    return f"{statement} {primary_verdict(manifest, task, plan.pairs(conditions))}".strip()

@@ -1,0 +1,120 @@
+"""Scores model learners on the questions from which each task's trials were drawn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, Literal
+
+import numpy as np
+
+from stimuli.bundle import DryRun
+from stimuli.dry_run.lessons import lessons_of, readings_of
+from stimuli.explainers.loading import ArmExplainer
+from stimuli.learning.cases import Examples
+from stimuli.learning.learners import Answers, Learner, forest, held_out, simple_rule
+from stimuli.select.slots import Slot
+from stimuli.select.states import State
+from stimuli.settings.planning import planned_tasks
+from stimuli.tasks.recordings import Recordings
+from stimuli.tasks.task import AnyPlayedTask
+from stimuli.tasks.trials import Cases, TrialTask
+
+FEWEST_CASES, MOST_SETS = 20, 4
+SlotsByTask = Mapping[AnyPlayedTask, list[list[Slot]]]
+UNKNOWN: Literal["unknown"] = "unknown"
+
+
+def dry_run(recordings: Recordings, slots: SlotsByTask) -> dict[str, DryRun]:
+    return {
+        task.name: _Run(recordings, slots, task).result()
+        for task in slots
+        if isinstance(task, TrialTask)
+    }
+
+
+class _Run:
+    """The dry run of one task."""
+
+    def __init__(self, recordings: Recordings, slots: SlotsByTask, task: TrialTask[Any]) -> None:
+        self._recordings, self._slots, self._task = recordings, slots, task
+        self._trials = [slot for own in slots[task] for slot in own if not slot.is_practice]
+
+    def result(self) -> DryRun:
+        task, cases = self._task, self._task.cases(self._trials)
+        known = [known for slot in self._trials if (known := task.matters(slot)) is not None]
+        arms = [condition.name for condition in task.study.conditions]
+        result = DryRun(
+            matters=_rounded(fmean(known)) if known else None,
+            simple_rule=None,
+            ceiling=None,
+            taught=dict.fromkeys(arms, UNKNOWN),
+            chance=_rounded(1 / len({task.question(slot)["answer"] for slot in self._trials})),
+            states=len(cases.states) if cases else 0,
+        )
+        if not cases or not _can_be_scored(cases):
+            return result
+        scores = {
+            "chance": _rounded(1 / len(set(cases.examples.answers))),
+            "simple_rule": _rounded(_held_out_score(simple_rule, cases)),
+            "ceiling": _rounded(_held_out_score(forest, cases)),
+            "taught": {arm: self._taught(arm, cases) for arm in arms},
+        }
+        return result.model_copy(update=scores)
+
+    def _taught(self, condition: str, cases: Cases) -> float | Literal["unknown"]:
+        """The mean over the sets, each of which teaches a learner of its own."""
+        arm = next((a for a in self._recordings.arms if a.condition.name == condition), None)
+        study = self._task.study
+        has_own_media = any(task.is_media and task.differs_by_arm for task in planned_tasks(study))
+        if has_own_media or (arm and not arm.has_facts):
+            return UNKNOWN
+        sets = range(min(study.sets, MOST_SETS))
+        scores = [self._score(self._answers_after(n, arm, cases), arm, cases) for n in sets]
+        return _rounded(fmean(scores))
+
+    def _answers_after(self, set_number: int, arm: ArmExplainer | None, cases: Cases) -> Answers:
+        """The answers of a learner who has seen one arm's explained clips of the task's agent."""
+        shown = [(state, arm) for state in self._explained(set_number, arm) if arm]
+        lessons = lessons_of(self._recordings, shown).values()
+        examples = [example for lesson in lessons for example in self._task.examples(lesson)]
+        examples = [example for example in examples if example.answer in cases.examples.answers]
+        if not examples:
+            return np.full(len(cases.states), cases.examples.answers[0])
+        return forest(Examples.of(examples))(cases.examples.quantities)
+
+    def _explained(self, set_number: int, arm: ArmExplainer | None) -> list[State]:
+        """The states of the arm's lessons and feedback. A comparison's clips teach nothing."""
+        return [
+            slot.state
+            for task, by_set in self._slots.items()
+            for slot in by_set[set_number]
+            if arm and task.agent == self._task.agent
+            if slot.has_feedback or slot.selection == arm.condition.selection
+        ]
+
+    def _score(self, given: Answers, arm: ArmExplainer | None, cases: Cases) -> float:
+        if not (arm and self._task.own.explained):
+            return cases.examples.score(given)
+        # People are told what the trial's explanation means. A learner finds out from examples.
+        from_lessons = np.unique(given, return_inverse=True)[1]
+        read = np.column_stack([from_lessons, readings_of(self._recordings, cases.states, arm)])
+        with_readings = Cases(cases.states, replace(cases.examples, quantities=read))
+        return _held_out_score(forest, with_readings)
+
+
+def _episodes(states: Sequence[State]) -> np.ndarray:
+    numbers = {rec: n for n, rec in enumerate(dict.fromkeys(state.recording for state in states))}
+    return np.array([numbers[state.recording] for state in states])
+
+
+def _can_be_scored(cases: Cases) -> bool:
+    has_enough = len(cases.states) >= FEWEST_CASES and len(set(cases.examples.answers)) > 1
+    return has_enough and _episodes(cases.states).max() > 0
+
+
+def _held_out_score(learner: Learner, cases: Cases) -> float:
+    return cases.examples.score(held_out(learner, cases.examples, _episodes(cases.states)))
+
+
+def _rounded(share: float) -> float:
+    return round(share, 3)

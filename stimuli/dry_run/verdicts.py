@@ -1,0 +1,101 @@
+"""What a dry run's figures say, in the audit's rows and notes and in the power statement."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+from stimuli.bundle import DryRun, Finding, Manifest
+
+FEWEST_THAT_MATTER = 0.8
+NEEDS_NO_TEACHING = 0.9
+LEAST_DIFFERENCE = 0.05
+CAVEAT = "It is a model of what the clips hold, and no forecast of people."
+
+
+def dry_run_findings(runs: dict[str, DryRun]) -> Iterator[Finding]:
+    for task, run in runs.items():
+        scores = run.model_dump(include={"matters", "simple_rule", "ceiling", "chance"})
+        scores |= {f"taught in {arm}": score for arm, score in run.taught.items()}
+        known = {name: score for name, score in scores.items() if isinstance(score, float)}
+        unknown = [name for name in scores if name not in known]
+        yield Finding(check=f"dry run: {task}", figures=known, unknown=unknown)
+
+
+def dry_run_notes(manifest: Manifest) -> Iterator[str]:
+    for task, run in manifest.dry_run.items():
+        start = f"In the dry run of '{task}',"
+        if run.matters is not None and run.matters < FEWEST_THAT_MATTER:
+            yield (
+                f"{start} another answer is clearly wrong in only {run.matters:.0%} of the trials. "
+                "The rest are near-ties, which no explanation can help with. Ask for fewer trials, "
+                "raise max_episodes, or rest the study on another task."
+            )
+        if run.ceiling is None or run.simple_rule is None:
+            continue
+        best = max(run.ceiling, run.simple_rule, *_known(run).values())
+        if best < run.chance + noise(run):
+            yield (
+                f"{start} a model learner scores {run.ceiling:.0%} even after many episodes, and "
+                f"chance is {run.chance:.0%}. Perhaps nobody could learn these keys from what can "
+                "be seen, so do not rest the study on them."
+            )
+        if run.simple_rule >= NEEDS_NO_TEACHING:
+            yield (
+                f"{start} a rule on one or two visible quantities scores {run.simple_rule:.0%}. "
+                "These keys need no teaching, so the arms can hardly differ on them."
+            )
+        for arm, score in _known(run).items():
+            if score >= max(NEEDS_NO_TEACHING, run.ceiling + noise(run)):
+                yield (
+                    f"{start} the clips of '{arm}' give the keys away: with them a model learner "
+                    f"scores {score:.0%}, and from the game alone at most {run.ceiling:.0%}."
+                )
+
+
+def primary_verdict(manifest: Manifest, task: str, pairs: list[tuple[str, str]]) -> str:
+    """Whether the learner found the compared arms to differ in the primary outcome's task."""
+    if not manifest.dry_run:
+        return ""
+    if (run := manifest.dry_run.get(task)) is None:
+        return f"The dry run does not model the primary outcome.{_elsewhere(manifest)}"
+    scores = _known(run)
+    compared = [pair for pair in pairs if scores.keys() >= set(pair)]
+    unknown = [f"'{arm}'" for arm in run.taught if arm not in scores]
+    if not compared:
+        return (
+            "The dry run cannot say whether the arms differ on the primary outcome, as it has no "
+            f"score for {' and '.join(unknown)}."
+        )
+    listed = ", ".join(f"{score:.0%} in '{arm}'" for arm, score in scores.items())
+    listed += f", and unknown in {' and '.join(unknown)}" if unknown else ""
+    if any(_differ(run, *pair) for pair in compared):
+        found = f"found the arms to differ on the primary outcome ({listed})."
+    else:
+        found = (
+            f"did not find the arms to differ on the primary outcome ({listed}), so there may be "
+            f"no effect to find.{_elsewhere(manifest)}"
+        )
+    return f"The dry run's learner {found} {CAVEAT}"
+
+
+def noise(run: DryRun) -> float:
+    """The least difference in scores that counts: about two standard errors of one."""
+    return max(LEAST_DIFFERENCE, 1 / math.sqrt(max(1, run.states)))
+
+
+def _known(run: DryRun) -> dict[str, float]:
+    return {arm: score for arm, score in run.taught.items() if not isinstance(score, str)}
+
+
+def _differ(run: DryRun, one: str, other: str) -> bool:
+    scores = _known(run)
+    return abs(scores[one] - scores[other]) >= noise(run)
+
+
+def _elsewhere(manifest: Manifest) -> str:
+    tasks = [
+        f"'{task}'"
+        for task, run in manifest.dry_run.items()
+        if any(_differ(run, *pair) for pair in combinations(_known(run), 2))
+    ]
+    return f" The arms do differ in {' and '.join(tasks)}." if tasks else " They differ in no task."
