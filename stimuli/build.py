@@ -168,7 +168,6 @@ def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress)
     needs_features = any(kind.needs_features for kind in kinds.values())
     probes = Probes(
         test_horizon=_longest_hold(setup),
-        holds_in_tests=any(task.hold_seconds() for task in tasks),
         nominators=list(
             {nominator: None for kind in kinds.values() for nominator in kind.nominators}
         ),

@@ -36,7 +36,7 @@ class Layout(Record):
     """The start of its outcome's label in reports, as in "Prediction accuracy"."""
     noun: str
     """What reports call one of its items."""
-    introductions: dict[str, Clip] = {}
+    introductions: dict[str, Clip] = Field({})
     """By condition, a labelled still of one of its clips, which shows how to read them."""
     clips_should_give_the_key: ClassVar[bool] = False
     """Whether the clips should reveal the answer, so that a good rule of thumb is no fault."""

@@ -37,10 +37,10 @@ def lessons_of(
         keys.append((own_play, told))
     found, lessons = recordings.recorder.measure(LABEL, units), {}
     for (state, arm), (own_play, told) in zip(shown, keys, strict=True):
-        query, *sights = _sights(found[own_play], state.player.answers)
+        at_query, *sights = _sights(found[own_play], state.player.answers)
         lessons[state, arm.condition.name] = Lesson(
-            [query, *sights, *_sights(found[told], state.player.answers)],
-            query,
+            [at_query, *sights, *_sights(found[told], state.player.answers)],
+            at_query,
             int(found[told]["as_good_for"]),
             bool(found[told]["is_worse_after"]),
             recordings.setup.pace.shown(state.slowed),

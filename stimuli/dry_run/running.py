@@ -9,6 +9,7 @@ import numpy as np
 
 from stimuli.bundle import DryRun
 from stimuli.dry_run.lessons import lessons_of, readings_of
+from stimuli.explainers.lessons import Lesson
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.learning.cases import Examples
 from stimuli.learning.learners import Answers, Learner, forest, held_out, simple_rule
@@ -25,18 +26,44 @@ UNKNOWN: Literal["unknown"] = "unknown"
 
 
 def dry_run(recordings: Recordings, slots: SlotsByTask) -> dict[str, DryRun]:
-    return {
-        task.name: _Run(recordings, slots, task).result()
-        for task in slots
-        if isinstance(task, TrialTask)
+    tasks = [task for task in slots if isinstance(task, TrialTask)]
+    shown = {
+        (state, arm.condition.name): (state, arm)
+        for task in tasks
+        for number in _sets(recordings)
+        for arm in recordings.arms
+        if arm.has_facts
+        for state in _explained(slots, task.agent, number, arm)
     }
+    lessons = lessons_of(recordings, list(shown.values()))
+    return {task.name: _Run(recordings, slots, task, lessons).result() for task in tasks}
+
+
+def _sets(recordings: Recordings) -> range:
+    return range(min(recordings.setup.settings.sets, MOST_SETS))
+
+
+def _explained(slots: SlotsByTask, agent: str, set_number: int, arm: ArmExplainer) -> list[State]:
+    """The states of an arm's lessons and feedback on the agent. A comparison hides whose it is."""
+    return [
+        slot.state
+        for task, by_set in slots.items()
+        for slot in by_set[set_number]
+        if task.agent == agent and (slot.has_feedback or slot.selection == arm.condition.selection)
+    ]
 
 
 class _Run:
     """The dry run of one task."""
 
-    def __init__(self, recordings: Recordings, slots: SlotsByTask, task: TrialTask[Any]) -> None:
-        self._recordings, self._slots, self._task = recordings, slots, task
+    def __init__(
+        self,
+        recordings: Recordings,
+        slots: SlotsByTask,
+        task: TrialTask[Any],
+        lessons: Mapping[tuple[State, str], Lesson],
+    ) -> None:
+        self._recordings, self._slots, self._task, self._lessons = recordings, slots, task, lessons
         self._trials = [slot for own in slots[task] for slot in own if not slot.is_practice]
 
     def result(self) -> DryRun:
@@ -68,29 +95,19 @@ class _Run:
         has_own_media = any(task.is_media and task.differs_by_arm for task in planned_tasks(study))
         if has_own_media or (arm and not arm.has_facts):
             return UNKNOWN
-        sets = range(min(study.sets, MOST_SETS))
+        sets = _sets(self._recordings)
         scores = [self._score(self._answers_after(n, arm, cases), arm, cases) for n in sets]
         return _rounded(fmean(scores))
 
     def _answers_after(self, set_number: int, arm: ArmExplainer | None, cases: Cases) -> Answers:
         """The answers of a learner who has seen one arm's explained clips of the task's agent."""
-        shown = [(state, arm) for state in self._explained(set_number, arm) if arm]
-        lessons = lessons_of(self._recordings, shown).values()
+        states = _explained(self._slots, self._task.agent, set_number, arm) if arm else []
+        lessons = [self._lessons[state, arm.condition.name] for state in states if arm]
         examples = [example for lesson in lessons for example in self._task.examples(lesson)]
         examples = [example for example in examples if example.answer in cases.examples.answers]
         if not examples:
             return np.full(len(cases.states), cases.examples.answers[0])
         return forest(Examples.of(examples))(cases.examples.quantities)
-
-    def _explained(self, set_number: int, arm: ArmExplainer | None) -> list[State]:
-        """The states of the arm's lessons and feedback. A comparison's clips teach nothing."""
-        return [
-            slot.state
-            for task, by_set in self._slots.items()
-            for slot in by_set[set_number]
-            if arm and task.agent == self._task.agent
-            if slot.has_feedback or slot.selection == arm.condition.selection
-        ]
 
     def _score(self, given: Answers, arm: ArmExplainer | None, cases: Cases) -> float:
         if not (arm and self._task.own.explained):

@@ -23,7 +23,8 @@ def quantities_of(glimpse: NDArray[Any], steps_ahead: int) -> Quantities:
     is_moving = (np.hypot(*speeds[1:].T) > 0) & np.isfinite(distances)
     nearest_moving = distances[is_moving].min(initial=OUT_OF_VIEW)
     parts = [glimpse, offsets, offsets_ahead, distances, nearest_moving]
-    return np.nan_to_num(np.concatenate([np.ravel(part) for part in parts]), nan=OUT_OF_VIEW)
+    quantities = np.concatenate([np.ravel(part) for part in parts])
+    return np.where(np.isnan(quantities), OUT_OF_VIEW, quantities)
 
 
 def hold_quantities(

@@ -68,13 +68,18 @@ def is_whole(boxes: Sighting, in_episode: Sighting) -> NDArray[np.bool_]:
     return np.asarray(size(boxes) >= WHOLE_ENOUGH * usual)
 
 
+def in_view(player: Sighting, ball: Sighting, game: Game) -> NDArray[np.bool_]:
+    """Whether at each step the ball can be seen, and the player if its path is followed."""
+    has_ball = np.isfinite(ball[:, 0]) | (game.ball_sprite is None)
+    return np.asarray(has_ball & is_whole(player, player) if game.follows_player else has_ball)
+
+
 def legible_steps(
     player: Sighting, ball: Sighting, decided: Sequence[str], game: Game, moment: int
 ) -> NDArray[np.bool_]:
     """Whether at each step player and ball are in view, and the player moves as it decided."""
-    legible = np.isfinite(ball[:, 0]) | (game.ball_sprite is None)
+    legible = in_view(player, ball, game)
     if game.follows_player:
-        legible &= is_whole(player, player)
         for step in np.flatnonzero(legible).tolist():
             seen = first_movement(player[step : step + moment + 1])
             legible[step] = seen == movement_of(decided[step], game)

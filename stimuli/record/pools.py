@@ -40,6 +40,8 @@ class Purpose(IntEnum):
     CHOICE = 2
     FEEDBACK = 3
     """Trials whose states are explained after the answer."""
+    HOLD = 4
+    """Trials about holds, which take longer to probe."""
 
 
 class Pool(NamedTuple):

@@ -93,7 +93,8 @@ class ProbedEpisode:
     def to_bytes(self) -> bytes:
         episode = {name: getattr(self.episode, name) for name in _EPISODE_FIELDS}
         own = {name: getattr(self, name) for name in _OWN_FIELDS}
-        np.savez(content := io.BytesIO(), **episode, **own, **self.nominated)
+        arrays: dict[str, Any] = episode | own | self.nominated
+        np.savez(content := io.BytesIO(), **arrays)
         return content.getvalue()
 
     @classmethod
@@ -127,8 +128,8 @@ def probe_episode(
     with borrowed_simulators(agent.spec, 1) as [world]:
         actions = seen_actions(world, episode, plan.answers, game)
         failures = failure_spans(world, episode, game, plan.moment)
-    for seen, counted in failures:
-        usable[seen + 1 : counted + 1] = False
+    for seen_at, counted_at in failures:
+        usable[seen_at + 1 : counted_at + 1] = False
     player, ball = np.swapaxes(sightings, 0, 1)
     decided = [plan.answers[action] for action in actions]
     legible = usable & legible_steps(player, ball, decided, game, plan.moment)

@@ -14,6 +14,8 @@ from stimuli.record.surveys import Arrays, ProbedGlimpses, Survey, measured
 from stimuli.record.viewer import Glimpses, Viewer
 
 SAMPLED_STATES = 40
+SAMPLES = {Purpose.TEACH: SAMPLED_STATES, Purpose.CHOICE: SAMPLED_STATES, Purpose.HOLD: 100}
+"""How many random states of an episode get a hold. Matching trials takes a large pool."""
 CALIBRATING_STATES = 120
 """The states that give an agent's δ. Most holds open no gap, so a quantile needs many."""
 
@@ -23,7 +25,6 @@ class Probes:
     """What the study's tasks, selections and explainers want measured."""
 
     test_horizon: int
-    holds_in_tests: bool
     nominators: Sequence[Nominator]
     features: bool
 
@@ -91,7 +92,7 @@ class Recorder:
     def extend(self, pools: Sequence[Pool]) -> None:
         """Play each pool's next batch, or read it from the cache."""
         game, keys, units = self._setup.game, {}, {}
-        for pool in sorted(pools, key=lambda pool: pool.purpose == Purpose.TEST):  # Slow first.
+        for pool in sorted(pools, key=lambda pool: pool.purpose not in SAMPLES):  # Slow first.
             is_selected = pool.purpose in (Purpose.TEACH, Purpose.CHOICE)
             nominators = self._probes.nominators if is_selected else ()
             names = sorted(nominate.__name__ for nominate in nominators)
@@ -117,9 +118,8 @@ class Recorder:
 
     def _plan(self, pool: Pool, number: int) -> ProbePlan:
         settings, pace, probes = self._setup.settings, self._setup.pace, self._probes
-        testing = pool.purpose == Purpose.TEST
+        testing = pool.purpose in (Purpose.TEST, Purpose.HOLD)
         calibrating = pool == self.calibrating_pool(pool.player) and not self.batches[pool]
-        is_sampled = probes.holds_in_tests if testing else pool.purpose != Purpose.FEEDBACK
         wanted = SAMPLED_STATES
         if not all(table.or_else(settings).delta for table in (settings, *settings.conditions)):
             wanted = max(wanted, CALIBRATING_STATES // len(self.next_batch(pool)))
@@ -129,7 +129,7 @@ class Recorder:
             lead_in=pace.lead_in,
             horizon=probes.test_horizon if testing else pace.follow,
             rollouts=self._setup.rollouts,
-            samples=SAMPLED_STATES if is_sampled else 0,
+            samples=SAMPLES.get(pool.purpose, 0),
             calibration_samples=calibrating * wanted,
             # About δ's quantile of holds then lasts long enough to be seen as one.
             brief=pace.steps(LONG_HOLD_SECONDS),

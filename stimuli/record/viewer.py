@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from osf.games import Game
+from osf.games import Box, Game
 from osf.method.episode import SNAPSHOT_INTERVAL, Episode
 from osf.pictures.figures import Figure, discover_figures
 from osf.pictures.footage import masked
@@ -54,7 +54,7 @@ class Viewer:
         """By figure, the x, y and size of each patch in the latest picture that shows it."""
         pictures, places = [masked(picture, self.game) for picture in pictures], []
         for figure in self.figures:
-            found: list[tuple[int, ...]] = next(filter(None, map(figure.boxes, pictures)), [])
+            found: list[Box] = next(filter(None, map(figure.boxes, pictures)), [])
             boxes = np.reshape(found, (-1, 4)) / max(pictures[0].shape)
             centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
             places.append(np.column_stack([centres, np.sqrt(sides.prod(axis=1))]))

@@ -105,7 +105,7 @@ def _render(job: _Job) -> tuple[Rendered, Files]:
         drawn = trial_clip(query, job.names_action)
         return Rendered(clip=drawn.clip, filmed=sorted(query.filmed)), _files(drawn)
     explanation = job.arm.explained(query)
-    ending = job.trial and trial_ending(job.trial, job.names_action)
+    ending = trial_ending(job.trial, job.names_action) if job.trial else None
     drawn = explanation_clip(query, explanation, ending)
     introduction = introduction_of(drawn, explanation)
     rendered = Rendered(

@@ -110,28 +110,29 @@ class Informative(Selection):
             for concession, candidates, passes in lesser_kinds
         ]
         fallback = Need.in_turn([*lesser, last])
-        kinds = {
-            "long holds that visibly differ from its own play": self._long_holds,
-            "quick switches that can be seen": self._switches,
-        }
-        return [
-            Need(
-                offering(holds, must_fail),
-                partial(self._shortage, request, wanted),
-                fallback=fallback,
-                passes=is_seen_through,
+
+        def need(holds: Holds, wanted: str) -> Need:
+            shortage = partial(self._shortage, request, wanted)
+            return Need(
+                offering(holds, must_fail), shortage, fallback=fallback, passes=is_seen_through
             )
-            for wanted, holds in kinds.items()
-        ]
+
+        if request.is_sample:  # To ask for kinds would hide how long each agent's holds are.
+            return [need(self._parting, "holds that visibly differ from its own play")]
+        long_hold = need(self._long_holds, "long holds that visibly differ from its own play")
+        return [long_hold, need(self._switches, "quick switches that can be seen"), long_hold]
 
     def _failing(self, request: Request) -> Need:
         def candidates(recordings: list[Recording]) -> Iterator[State]:
             return truthful(nominated_states(recordings, failing_steps), request.deltas)
 
+        def shows(state: State) -> bool:
+            return self._shows(state, request.deltas) and request.every_arm_shows(state)
+
         shortage = partial(self.shortage, request, "different failures of its own")
         return Need.in_turn(
             [
-                Need(candidates, shortage, passes=request.every_arm_shows),
+                Need(candidates, shortage, passes=shows),
                 Need(candidates, shortage, concession=SHOWS_NOTHING),
                 replace(self.needs(request)[0], concession="no failure in place of one"),
             ]
@@ -158,9 +159,11 @@ class Informative(Selection):
     def _shows(self, state: State, deltas: Deltas) -> bool:
         """Whether the two games visibly differ at the limit, or without one, at the clip's end."""
         pace, limit = self.setup.pace, state.limits(deltas.study)[0]
-        steps = pace.follow if limit is None else limit
+        steps = int(np.isfinite(state.gaps()[0]).sum()) if limit is None else limit
         # In a turn-based world, the gap opens before the two games can part.
-        return (pace.turn_based and steps <= 1) or hold_shows(self.setup, state, steps)
+        if pace.turn_based and steps <= 1:
+            return True
+        return steps > 0 and state.departs(steps) and hold_shows(self.setup, state, steps)
 
     def _long_holds(self, deltas: Deltas, recordings: list[Recording]) -> list[State]:
         return _departing(self._long_limits(deltas, recordings))

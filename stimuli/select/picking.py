@@ -17,7 +17,8 @@ MOST_COMPARED = 120
 """The most candidates among which a slot looks for the one that goes best with the others."""
 MOST_MISSES_IN_A_ROW = 25
 """The most states of one batch that may fail the slow tests before the batch is given up."""
-PATIENT_EPISODES = 6
+PATIENT_EPISODES = 5
+"""No more are played for a need once so many in a row gave only states that were refused."""
 MOST_ROUNDS = 4
 Kept = Callable[[list[Slot]], list[Slot]]
 """Gives those of a set's filled slots that its task would use."""
@@ -138,7 +139,7 @@ class Picker:
     def _has_hope(self, slot: Slot) -> bool:
         """Whether more episodes can be played, and could be expected to give what is missing."""
         played, need = len(self._recorder.played(slot.pool)), slot.need
-        is_saturated = played >= 2 * self._played_when_found[need] + PATIENT_EPISODES
+        is_saturated = played >= self._played_when_found[need] + PATIENT_EPISODES
         if is_saturated and self._refused[need, ()]:  # The game only repeats itself by now.
             return False
         alike = [other.is_filled for other in self.slots if other.need is need]

@@ -78,7 +78,7 @@ class Repeats:
         return self._are_twins(state, other.state)
 
     def _is_banned(self, state: State, vetoed: State, slot: Slot, may_be_near: bool) -> bool:
-        """A vetoed item keeps its neighbours out too, or its replacement would be the same scene."""
+        """A veto keeps its neighbours out too, or the replacement would be the same scene."""
         is_close = not may_be_near and self._is_close(state, vetoed, slot)
         return is_close or self.is_same_scene(state, vetoed)
 
@@ -102,7 +102,7 @@ class Repeats:
     def _revealed_by(self, state: State, before: int) -> set[int]:
         """The fingerprints of states whose sequel its clip shows, under any built-in explainer."""
         probe, start = state.probe, state.step - before
-        if state.recording.pool.purpose == Purpose.TEST:
+        if state.recording.pool.purpose in (Purpose.TEST, Purpose.HOLD):
             return set(probe.fingerprints[start : state.step].tolist())
         own = probe.fingerprints[start : state.step + self._pace.follow + 1]
         if state.recording.pool.purpose == Purpose.FEEDBACK:  # No hold was probed from it.

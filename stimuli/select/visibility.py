@@ -24,7 +24,7 @@ Look = TypeVar("Look", bound=Callable[..., Any])
 
 def _remembered(look: Look) -> Look:
     @wraps(look)
-    def remembered(setup: Setup, state: State, *more: int) -> Any:
+    def remembered(setup: Setup, state: State, *more: object) -> Any:
         known, key = state.recording.looked_at, (look, state.step, *more)
         if key not in known:
             known[key] = look(setup, state, *more)
@@ -34,13 +34,13 @@ def _remembered(look: Look) -> Look:
 
 
 @_remembered
-def answer_shows(setup: Setup, state: State) -> bool:
+def answer_shows(setup: Setup, state: State, answer: str) -> bool:
     """Whether the agent's next moment looks different from a moment of each other answer."""
     game, moment = setup.game, setup.pace.moment
-    rivals = {answer: action for action, answer in enumerate(state.player.answers)}
-    del rivals[state.answer()]
+    rivals = {key: action for action, key in enumerate(state.player.answers)}
+    del rivals[answer]
     if game.follows_player:  # Its path tells the others apart.
-        own = movement_of(state.answer(), game)
+        own = movement_of(answer, game)
         rivals = {key: rivals[key] for key in rivals if movement_of(key, game) == own}
     is_smooth = game.fit_defaults and moment > 1  # There, any other action gives another state.
     if not rivals or is_smooth or game.idle:  # An action without effect counts as `idle` already.

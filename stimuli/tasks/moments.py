@@ -8,7 +8,7 @@ import numpy as np
 
 from osf.games import Game
 from osf.pictures.sprites import Sighting, centre, movement
-from stimuli.record.appearances import last_movement, movement_of
+from stimuli.record.appearances import in_view, last_movement, movement_of
 from stimuli.record.pace import Pace
 from stimuli.record.probing import ProbedEpisode
 
@@ -40,13 +40,15 @@ class Moment:
 def moments_of(
     probe: ProbedEpisode, answer_of: Sequence[str], game: Game, pace: Pace, lookback: float = 0
 ) -> list[Moment]:
-    """An episode's moments in random order: those whose first answer is also the commonest."""
+    """An episode's moments in random order: those in which one answer has most of the steps."""
     answers, length = [answer_of[action] for action in probe.seen_actions], pace.moment
     values, ball_leaves, moments = _answer_values(probe, answer_of), _ball_leaves(probe), []
-    for step in np.random.default_rng(probe.episode.seed).permutation(probe.legible.nonzero()[0]):
-        answer, end = answers[step], step + length
+    steps = np.flatnonzero(probe.usable & in_view(probe.player, probe.ball, game))
+    for step in np.random.default_rng(probe.episode.seed).permutation(steps).tolist():
+        end = step + length
         given = Counter(answers[step:end])
-        own = given.pop(answer)
+        [(answer, own)] = given.most_common(1)
+        del given[answer]
         if end > len(probe.episode) or probe.episode.ends[step : end - 1].any():
             continue
         if 2 * own <= length:
@@ -60,7 +62,7 @@ def moments_of(
         if game.follows_player and not lookback:
             path = probe.player[max(0, step - length) : step + 1]
             previous = _last_seen(path, answers[step - 1], answer_of, game)
-        moments.append(Moment(int(step), answer, previous, is_steady, ball_leaves[step], means))
+        moments.append(Moment(step, answer, previous, is_steady, ball_leaves[step], means))
     return [moment for moment in moments if moment.lead >= 0]
 
 

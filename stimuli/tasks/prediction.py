@@ -176,7 +176,8 @@ class Prediction(TrialTask[PredictionTable]):
         )
         for step, matters, glimpse in zip(*(found[name] for name in _SURVEYED), strict=True):
             state = State(recording, int(step))
-            if (matters or has_near_ties) and self.can_be_shown(state):
+            is_asked = step in self._moments(recording) and self.can_be_shown(state)
+            if is_asked and (matters or has_near_ties):
                 answer = self._moment(state).answer
                 yield Case(state, answer, Example(quantities_of(glimpse, moment), answer))
 
@@ -189,6 +190,10 @@ class Prediction(TrialTask[PredictionTable]):
         def moments(recording: Recording) -> dict[int, Moment]:
             setup, answers = self.setup, recording.pool.player.answers
             found = moments_of(recording.probe, answers, setup.game, setup.pace, self.own.lookback)
+            if self.own.feedback:  # Its clip names the decision at the pause, which must agree.
+                states = [State(recording, moment.step) for moment in found]
+                pairs = zip(found, states, strict=True)
+                found = [m for m, state in pairs if state.is_legible and state.answer() == m.answer]
             return {moment.step: moment for moment in found}
 
         return moments
@@ -240,7 +245,7 @@ class Prediction(TrialTask[PredictionTable]):
             candidates = partial(self._states, fits, must_matter and self.own.least_cost > 0)
             return Need(candidates, partial(self._shortage, answer), **more)
 
-        shown: dict[str, Any] = {"passes": self.recordings.answer_shows}
+        shown: dict[str, Any] = {"passes": self._answer_shows}
         last: dict[str, Any] = {"is_last_resort": True}
         needs = [
             need(is_clear_cut, True, **shown),
@@ -264,6 +269,9 @@ class Prediction(TrialTask[PredictionTable]):
             by_episode.append([State(recording, step) for step in fitting])
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_episode)))
         return sorted(in_turn, key=lambda state: self._moment(state).ball_leaves)
+
+    def _answer_shows(self, state: State) -> bool:
+        return self.recordings.answer_shows(state, self._moment(state).answer)
 
     def _too_many_keeps(self, slots: list[Slot], slot: Slot, state: State) -> float:
         states = [state, *(other.state for other in slots if other.is_filled and other is not slot)]

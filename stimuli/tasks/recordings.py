@@ -70,8 +70,8 @@ class Recordings:
             slots += selection.slots(request, count, part)
         return slots
 
-    def answer_shows(self, state: State) -> bool:
-        return answer_shows(self.setup, state)
+    def answer_shows(self, state: State, answer: str) -> bool:
+        return answer_shows(self.setup, state, answer)
 
     def has_true_caption(self, state: State) -> bool:
         return has_true_caption(self.setup, self.deltas[state.player.name], state)

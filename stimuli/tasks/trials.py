@@ -57,7 +57,7 @@ class TrialTask(OneAgentTask[Table, Trials]):
 
     @property
     def purpose(self) -> Purpose:
-        return Purpose.TEST
+        return Purpose.HOLD if self.hold_seconds() else Purpose.TEST
 
     @property
     def scored_items(self) -> int:
