@@ -23,6 +23,8 @@ from stimuli.record.thresholds import ROUNDING
 from stimuli.render.clips import Drawn, explanation_clip
 
 ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+LEAST_REACH = 10
+"""The factor by which the δs on offer go below and above the study's own, at least."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,14 @@ class ExploredEpisode:
     setup: Setup
     player: Player
     episode: Episode
+    """Its recording goes on past the last of `steps`, so that its end cuts no hold short."""
     curves: Curves
     seen_actions: NDArray[np.int64]
+
+    @property
+    def steps(self) -> range:
+        """The steps that can be explored: as many as the study records of an episode."""
+        return range(len(self.curves))
 
     def answer(self, step: int) -> str:
         return self.player.answers[int(self.seen_actions[step])]
@@ -47,8 +55,9 @@ class ExploredEpisode:
         """A good step to show first: it has a clip, with the limit near the middle."""
         lengths, is_limited = hold_lengths(self.curves, delta)
         off_centre = np.abs(lengths - self.setup.pace.follow / 2)
-        steps = range(len(self.episode))
-        return min(steps, key=lambda at: (not self.has_clip(at), ~is_limited[at], off_centre[at]))
+        return min(
+            self.steps, key=lambda at: (not self.has_clip(at), ~is_limited[at], off_centre[at])
+        )
 
     def study_delta(self, manifest: Manifest | None) -> float | None:
         """The study's δ for this agent, from the settings or from a bundle made of them."""
@@ -67,13 +76,17 @@ class ExploredEpisode:
 
     def estimated_delta(self) -> float:
         """An estimate of δ: the study's quantile of this episode's gaps alone."""
-        brief = self.curves[:, : self.setup.pace.steps(LONG_HOLD_SECONDS)]
-        return float(f"{np.quantile(self._opened_gaps(brief), self.setup.settings.quantile):.3g}")
+        gaps = self._opened_gaps(self._early_curves())
+        return float(f"{np.quantile(gaps, self.setup.settings.quantile):.3g}")
 
-    def deltas_worth_trying(self) -> list[float]:
-        """Round numbers, from one that ends nearly every hold to one that ends none."""
-        gaps = self._opened_gaps(self.curves)
-        low, high = np.quantile(gaps, 0.05) / 2, 1.5 * gaps.max()
+    def deltas_worth_trying(self, own: float) -> list[float]:
+        """Round numbers, from one that ends nearly every hold early to one that ends none.
+
+        They reach well to either side of `own`, the study's δ, whatever this episode's gaps are.
+        """
+        nearly_all = np.quantile(self._opened_gaps(self._early_curves()), 0.05) / 2
+        none = 1.5 * self._opened_gaps(self.curves).max()
+        low, high = min(nearly_all, own / LEAST_REACH), max(none, own * LEAST_REACH)
         powers = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))))
         numbers = (float(f"{number}e{power}") for power in powers for number in ROUND_NUMBERS)
         return [number for number in numbers if low <= number <= high]
@@ -113,6 +126,9 @@ class ExploredEpisode:
             rollouts=self.setup.rollouts,
         )
 
+    def _early_curves(self) -> Curves:
+        return self.curves[:, : self.setup.pace.steps(LONG_HOLD_SECONDS)]
+
     def _opened_gaps(self, curves: Curves) -> NDArray[np.float64]:
         peaks = np.nan_to_num(curves).max(axis=1)
         opened = peaks[peaks > ROUNDING * np.abs(self.episode.q).max()]
@@ -124,9 +140,9 @@ def explore_episode(setup: Setup, agent: str, number: int) -> ExploredEpisode:
     settings, player = setup.settings, setup.players[agent]
     seed = episode_seed(settings.seed, Pool(0, Purpose.TEACH, player), number - 1)
     use_one_thread()
-    episode = record_episode(player.agent, seed, settings.episode_steps)
+    episode = record_episode(player.agent, seed, settings.episode_steps + setup.pace.follow)
     with workers():
         curves = gap_curves(player.agent, episode, setup.pace.follow, settings.reward_aware)
     with borrowed_simulators(player.agent.spec, 1) as [world]:
         seen = seen_actions(world, episode, player.answers, setup.game)
-    return ExploredEpisode(setup, player, episode, curves, seen)
+    return ExploredEpisode(setup, player, episode, curves[: settings.episode_steps], seen)

@@ -1,5 +1,6 @@
 """Explore: an episode's holds, and the gap curve and clip of one step, for any δ."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,10 @@ from stimuli.settings.inputs import read_inputs
 from study_app.authoring.editing import set_delta
 from study_app.study import Study
 from study_app.workbench.bench import Bench, chart_spec, kept, plain
+from study_app.workbench.clips import show_cues, show_panel_labels
 
 MOST_EPISODES = 1000
+LEAST_DELTA = 1e-12
 
 
 def page(bench: Bench) -> None:
@@ -33,11 +36,11 @@ def page(bench: Bench) -> None:
     game = player.key, settings.seed, number, settings.episode_steps
     shown_as = repr((game, settings.reward_aware, setup.pace, setup.game, setup.rollouts))
     explored = replace(_explored(shown_as, setup, agent, number), setup=setup, player=player)
-    delta = _delta_slider(explored, explored.study_delta(bench.manifest))
+    delta = _chosen_delta(explored, explored.study_delta(bench.manifest))
     step_key = f"step of {game}"
     if step_key not in st.session_state:
         st.session_state[step_key] = explored.telling_step(delta)
-    step = st.sidebar.number_input("Step", 0, len(explored.episode) - 1, **kept(step_key))
+    step = st.sidebar.number_input("Step", 0, explored.steps[-1], **kept(step_key))
     # The quickest part is drawn first, and the slowest last.
     top, (left, right), below = st.container(), st.columns(2, gap="large"), st.container()
     with left:
@@ -76,16 +79,31 @@ def _clip(
     return drawn.clip, explanation.caption, drawn.video
 
 
-def _delta_slider(explored: ExploredEpisode, known: float | None) -> float:
-    """The slider for δ. It keeps its value for another episode, but not for another agent."""
+def _chosen_delta(explored: ExploredEpisode, known: float | None) -> float:
+    """A box and a slider for δ. It is kept for another episode, but not for another agent."""
     key, own = f"delta of {explored.player.key}", known or explored.estimated_delta()
-    chosen = st.session_state.setdefault(key, own)
-    delta: float = st.sidebar.select_slider(
+    st.session_state.setdefault(key, own)
+    delta: float = st.sidebar.number_input(
         "δ",
-        sorted({own, chosen, *explored.deltas_worth_trying()}),
-        format_func="{:g}".format,
+        LEAST_DELTA,
+        step=10.0 ** (math.floor(math.log10(own)) - 1),
+        format="%g",
         help="How much worse the agent must expect to do for a hold to end, in its own values.",
         **kept(key),
+    )
+    delta = float(f"{delta:g}")  # What is written into the study is what the page shows.
+
+    def slide() -> None:
+        st.session_state[key] = st.session_state["delta slider"]
+
+    st.session_state["delta slider"] = delta
+    st.sidebar.select_slider(
+        "Round values of δ",
+        sorted({own, delta, *explored.deltas_worth_trying(own)}),
+        format_func="{:g}".format,
+        on_change=slide,
+        label_visibility="collapsed",
+        **kept("delta slider"),
     )
     about = "" if explored.setup.settings.delta else ", by its quantile,"
     estimate = f"In this episode the study's quantile is {own:g}. Generating settles its δ."
@@ -95,9 +113,9 @@ def _delta_slider(explored: ExploredEpisode, known: float | None) -> float:
 
 def _timeline(explored: ExploredEpisode, step: int, delta: float, step_key: str) -> None:
     lengths, is_limited = hold_lengths(explored.curves, delta)
-    game, steps = explored.setup.game, range(len(lengths))
+    game, steps = explored.setup.game, explored.steps
     is_whole = lengths == explored.curves.shape[1]
-    unlimited = np.where(is_whole, "outlasts the clip", "episode or recording ends")
+    unlimited = np.where(is_whole, "outlasts the clip", "episode ends")
     holds = {
         "step": steps,
         "steps": lengths,
@@ -145,9 +163,9 @@ def _side_by_side(
     clip, caption, video = _clip(key, explored, step, delta)
     wording = explored.wording(bench.study.session.text)
     with st.container(width=clip.width * 4 // 5):
-        for column, label in zip(st.columns(len(clip.panels)), clip.panels, strict=True):
-            column.text(wording.say(label), width="stretch", text_alignment="center")
+        show_panel_labels(clip, wording)
         st.video(video, autoplay=True, muted=True, loop=True)
+        show_cues(clip, wording, "explored")
         st.text(wording.say(caption))
 
 
@@ -162,7 +180,9 @@ def _delta_button(bench: Bench, setup: Setup, delta: float) -> None:
 def _figure_button(
     bench: Bench, explored: ExploredEpisode, number: int, step: int, delta: float
 ) -> None:
-    kind = st.segmented_control("Figure", ["pdf", "png", "svg"], default="pdf", required=True)
+    kind = st.segmented_control(
+        "Figure", ["pdf", "png", "svg"], default="pdf", required=True, **kept("figure")
+    )
     if st.button("Save the paper's figure", width="stretch"):
         name = f"{explored.player.sha256[:4]}-episode{number}-step{step}-delta{delta:g}.{kind}"
         path = bench.study.folder / "figures" / f"osf-{name}"

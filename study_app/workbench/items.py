@@ -13,42 +13,59 @@ from stimuli.bundle import (
     clip_path,
     still_path,
 )
-from stimuli.bundle.wording import Wording
+from stimuli.bundle.pages import Row
 from stimuli.generate import wording_of
 from study_app.authoring.editing import set_veto
 from study_app.workbench.bench import Bench, plain
+from study_app.workbench.clips import show_cues, show_panel_labels
 
 PANEL_WIDTH = 230
 
 
-def show_task(bench: Bench, manifest: Manifest, task: TaskPages, as_stills: bool) -> None:
-    wording = wording_of(manifest, bench.study.stimuli, bench.study.session.text)
-    changes = bench.generation.changes
-    fresh = {*changes.added(), *changes.altered()} if changes else set()
-    with st.container(horizontal=True):
-        for number, row in enumerate(task.rows(wording.say)):
-            with st.container(border=True, width="content"):
-                st.text(row.title)
-                with st.container(horizontal=True, width="content"):
-                    for label, item in row.cards.items():
-                        _card(bench, label, item, wording, as_stills)
-                for item in {item.id: item for item in row.cards.values()}.values():
-                    _veto_line(bench, item, item.id in fresh, f"{number} {item.id}")
+class TaskView:
+    """One task's rows of cards, as this run of the page draws them."""
 
+    def __init__(self, bench: Bench, manifest: Manifest, as_stills: bool) -> None:
+        self._bench, self._as_stills = bench, as_stills
+        self._wording = wording_of(manifest, bench.study.stimuli, bench.study.session.text)
+        changes = bench.generation.changes
+        self._fresh = {*changes.added(), *changes.altered()} if changes else set()
 
-def _card(bench: Bench, label: str, item: Item, wording: Wording, as_stills: bool) -> None:
-    clip, still = item.clip, still_path(bench.bundle, item.clip.id)
-    is_wide = clip.width > 2 * clip.height or not clip.panels
-    with st.container(width=PANEL_WIDTH * max(len(clip.panels), 1 + is_wide), gap="xsmall"):
+    def show(self, task: TaskPages) -> None:
+        with st.container(horizontal=True):
+            for number, row in enumerate(task.rows(self._wording.say)):
+                with st.container(border=True, width="content"):
+                    self._row(row, f"row {number}")
+
+    def _row(self, row: Row, key: str) -> None:
+        """A row's cards, with one veto if they all show one item, and else one under each."""
+        items = {item.id: item for item in row.cards.values()}
+        st.text(row.title)
+        with st.container(horizontal=True, width="content"):
+            for place, (label, item) in enumerate(row.cards.items()):
+                card_key = f"{key} card {place}"
+                with st.container(width=_card_width(item), gap="xsmall"):
+                    self._card(label, item, card_key)
+                    if len(items) > 1:
+                        owners = [name for name, card in row.cards.items() if card.id == item.id]
+                        self._veto_line(item, ", ".join(owners), card_key)
+        if len(items) == 1:
+            [item] = items.values()
+            self._veto_line(item, "every arm", key)
+
+    def _card(self, label: str, item: Item, key: str) -> None:
+        bundle, wording, clip = self._bench.bundle, self._wording, item.clip
+        still = still_path(bundle, clip.id)
         st.badge(plain(label), color="gray")
+        show_panel_labels(clip, wording)
         if clip.is_picture:
-            st.image(clip_path(bench.bundle, clip.id), width="stretch")
-        elif as_stills and still.exists():
+            st.image(clip_path(bundle, clip.id), width="stretch")
+        elif self._as_stills and still.exists():
             st.image(still, width="stretch")
+            show_cues(clip, wording, key, is_still=True)
         else:
-            st.video(clip_path(bench.bundle, clip.id))
-        if len(clip.panels) > 1:
-            st.text(" | ".join(map(wording.say, clip.panels)))
+            st.video(clip_path(bundle, clip.id))
+            show_cues(clip, wording, key)
         if isinstance(item, ExplainedItem):
             st.text(wording.say(item.caption))
             st.caption(plain(", ".join(measure_lines(item.measures))))
@@ -58,18 +75,24 @@ def _card(bench: Bench, label: str, item: Item, wording: Wording, as_stills: boo
             if item.q_values:
                 st.caption(plain(f"Q, in value units: {listed(item.q_values)}"))
 
+    def _veto_line(self, item: Item, owners: str, key: str) -> None:
+        """The button that vetoes an item or keeps it. `owners` names the arms that see it."""
+        if not item.agent:  # A file of the researcher's own has no replacement.
+            return
+        bench, name, key = self._bench, f"{item.id} ({owners})", f"veto {item.id} in {key}"
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            if item.id in bench.study.stimuli.veto:
+                done = f"Took back the veto of {item.id}."
+                bench.edit_button(f"Keep {name}", done, set_veto, item.id, False, key=key)
+                st.badge("vetoed", color="red")
+            else:
+                done = f"Vetoed {item.id}. Generate to replace it."
+                bench.edit_button(f"Veto {name}", done, set_veto, item.id, True, key=key)
+            if item.id in self._fresh:
+                st.badge("changed", color="blue")
 
-def _veto_line(bench: Bench, item: Item, is_fresh: bool, key: str) -> None:
-    if not item.agent:  # A file of the researcher's own has no replacement.
-        return
-    is_vetoed = item.id in bench.study.stimuli.veto
-    with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        if is_vetoed:
-            done = f"Took back the veto of {item.id}."
-            bench.edit_button(f"Keep {item.id}", done, set_veto, item.id, False, key=key)
-            st.badge("vetoed", color="red")
-        else:
-            done = f"Vetoed {item.id}. Generate to replace it."
-            bench.edit_button(f"Veto {item.id}", done, set_veto, item.id, True, key=key)
-        if is_fresh:
-            st.badge("changed", color="blue")
+
+def _card_width(item: Item) -> int:
+    clip = item.clip
+    is_wide = clip.width > 2 * clip.height or not clip.panels
+    return PANEL_WIDTH * max(len(clip.panels), 2 if is_wide else 1)

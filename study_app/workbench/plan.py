@@ -23,7 +23,7 @@ def page(bench: Bench) -> None:
     study = bench.study
     with st.sidebar:
         stated = _assumptions(study)
-        target = st.slider("Power to reach, %", 50, 99, 80) / 100
+        target = st.slider("Power to reach, %", 50, 99, 80, **kept("power")) / 100
     scenario = planned_scenario(study, study.analysis, stated)
     design = study.analysis, layout_of(study), list(scenario.arms), scenario.assumption
     size = _sample_size(repr((design, stated)), scenario, target)
@@ -52,19 +52,27 @@ def _assumptions(study: Study) -> Stated:
     terms = {term.replace(":", " × "): term for term in effects}
     contrasts = {" against ".join(pair): pair for pair in pairs}
     confirmatory_first = [*contrasts, *terms] if plan.contrasts else [*terms, *contrasts]
-    sought = st.selectbox("Effect to find", confirmatory_first) or ""
+    sought = st.selectbox("Effect to find", confirmatory_first, **kept("sought")) or ""
     effect = difference = accuracy = spread = correlation = None
     is_accuracy = bool(trials_of(plan.primary, study))
-    if is_accuracy and not st.toggle("State it as Cohen's d"):
-        difference = st.number_input("Smallest that matters, in points", 0.5, 60.0, 8.0, 1.0) / 100
+    if is_accuracy and not st.toggle("State it as Cohen's d", **kept("as d")):
+        label = "Smallest that matters, in points"
+        difference = st.number_input(label, 0.5, 60.0, 8.0, 1.0, **kept("points")) / 100
     else:
-        effect = st.number_input("Smallest that matters, as Cohen's d", 0.05, 3.0, 0.4, 0.05)
+        label = "Smallest that matters, as Cohen's d"
+        effect = st.number_input(label, 0.05, 3.0, 0.4, 0.05, **kept("d"))
     if is_accuracy:
-        accuracy = st.number_input("Accuracy without it, %", 1, 99, round(100 * USUAL_ACCURACY))
-        spread = st.number_input("SD of abilities, in log odds", 0.0, 3.0, USUAL_SPREAD, 0.1)
+        accuracy = st.number_input(
+            "Accuracy without it, %", 1, 99, round(100 * USUAL_ACCURACY), **kept("accuracy")
+        )
+        spread = st.number_input(
+            "SD of abilities, in log odds", 0.0, 3.0, USUAL_SPREAD, 0.1, **kept("spread")
+        )
     if plan.covariates and adjusts:
-        correlation = st.number_input("Correlation with the covariates", 0.0, 0.95, None, 0.05)
-    excluded = st.number_input("Drop out or are excluded, %", 0, 90, 10) / 100
+        correlation = st.number_input(
+            "Correlation with the covariates", 0.0, 0.95, None, 0.05, **kept("correlation")
+        )
+    excluded = st.number_input("Drop out or are excluded, %", 0, 90, 10, **kept("excluded")) / 100
     return Stated(
         effect,
         difference,
@@ -85,7 +93,17 @@ def _costs(bench: Bench, size: SampleSize) -> None:
         advice = "Estimated from the bundle. A pilot gives the real figure."
     columns = st.columns(4, vertical_alignment="bottom")
     pay = columns[0].number_input("Pay for an hour", 0.0, value=12.0, step=0.5, **kept("pay"))
-    minutes = columns[1].number_input("Minutes a session", 0.0, None, expected, 1.0, help=advice)
+    # The box stays empty until it is typed in, so that the estimate follows a new bundle.
+    typed = columns[1].number_input(
+        "Minutes a session",
+        0.0,
+        value=None,
+        step=1.0,
+        placeholder=f"{expected:g}, estimated",
+        help=advice,
+        **kept("minutes"),
+    )
+    minutes = expected if typed is None else typed
     fee = columns[2].number_input("Platform's fee and tax, %", 0, **kept("fee")) / 100
     cost = recruiting_cost(size.participants, minutes, pay, fee)
     columns[3].metric("Cost, in the pay's currency", f"{cost:,.2f}")

@@ -10,7 +10,7 @@ from study_app.authoring.editing import set_veto
 from study_app.design.cautions import design_cautions
 from study_app.workbench.bench import Bench, kept, plain
 from study_app.workbench.generation import Generation
-from study_app.workbench.items import show_task
+from study_app.workbench.items import TaskView
 
 
 def page(bench: Bench) -> None:
@@ -30,8 +30,10 @@ def page(bench: Bench) -> None:
     sets = {stimuli.id: stimuli for stimuli in manifest.sets}
     tasks = sets[choosers.selectbox("Stimulus set", list(sets), **kept("set"))].tasks
     task = tasks[choosers.selectbox("Task", list(tasks), **kept("task"))]
-    as_stills = choosers.toggle("Stills", help="Each clip's last pause, to scan them at a glance.")
-    show_task(bench, manifest, task, as_stills)
+    as_stills = choosers.toggle(
+        "Stills", help="Each clip's last pause, to scan them at a glance.", **kept("stills")
+    )
+    TaskView(bench, manifest, as_stills).show(task)
 
 
 def _generating(bench: Bench) -> None:

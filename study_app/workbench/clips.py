@@ -1,0 +1,43 @@
+"""The words that participants see around a clip: labels above its panels, and cues under them."""
+
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+
+from stimuli.bundle import Clip
+from stimuli.bundle.wording import Wording
+
+
+def show_panel_labels(clip: Clip, wording: Wording) -> None:
+    if not clip.panels:
+        return
+    columns = st.columns(len(clip.panels), gap="xxsmall", vertical_alignment="bottom")
+    for column, label in zip(columns, clip.panels, strict=True):
+        column.text(wording.say(label), width="stretch", text_alignment="center")
+
+
+def show_cues(clip: Clip, wording: Wording, key: str, is_still: bool = False) -> None:
+    """A line under each panel. It follows the video in its container, or suits the clip's still."""
+    if not clip.cues:
+        return
+    panels = [
+        [
+            {"start": cue.start, "text": wording.say(cue.text)}
+            for cue in clip.cues
+            if cue.panel == panel
+        ]
+        for panel in range(len(clip.panels))
+    ]
+    last_pause = clip.markers[-1].start if clip.markers else clip.seconds
+    data = {"panels": panels, "stillAt": last_pause if is_still else None}
+    _cue_lines()(data=data, key=f"cues of {key}")
+
+
+@cache
+def _cue_lines() -> ComponentRenderer:
+    """The component, which can only be made once the server runs. `st.video` tells no time."""
+    script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    styles = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    return st.components.v2.component("cue_lines", js=script, css=styles)
