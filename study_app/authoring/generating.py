@@ -3,9 +3,10 @@
 from functools import partial
 from typing import NamedTuple
 
+from analysis.formats import counted
 from osf.workers import Progress
 from stimuli.bundle import Manifest
-from stimuli.generate import generate
+from stimuli.generate import generate, manifest_if_any
 from study_app.design.length import seconds_beside_tasks
 from study_app.design.planned_power import power_statement
 from study_app.store.phases import bundles_in_use
@@ -34,6 +35,7 @@ def generate_study(
         power = power or power_statement(study, manifest)
         return power
 
+    before = manifest_if_any(study.folder / "bundle")
     with study.pointing_into_file():
         manifest, change = generate(
             study.stimuli,
@@ -48,7 +50,7 @@ def generate_study(
             other_seconds=seconds_beside_tasks(study),
         )
     done = {
-        "made": f"Made {len(manifest.clip_ids())} clips",
+        "made": _clips_made(before, manifest),
         "mended": "Mended the clips that were missing or damaged",
         "unchanged": "Nothing has changed",
         "frozen": "Nothing has changed: the main phase uses this bundle, so it stays as it is",
@@ -56,3 +58,12 @@ def generate_study(
         "its trials. For today's, which are easier to answer, run `generate` with --renew",
     }[change]
     return Generated(manifest, done, remark(manifest))
+
+
+def _clips_made(before: Manifest | None, after: Manifest) -> str:
+    """How many of a bundle's clips are new, and how many the one before had too."""
+    kept = after.clip_ids() & before.clip_ids() if before else set()
+    new = after.clip_ids() - kept
+    if not kept:
+        return f"Made {counted(len(new), 'clip')}"
+    return f"Made {counted(len(new), 'new clip')}, and kept {len(kept):,}"
