@@ -63,7 +63,10 @@ class Choice(WithOptions):
         count = len(self.options)
         if person.is_careless or not self.is_keyed:
             return person.draw.randrange(count)
-        return self.right_by_chance(person.draw, person.chance_right(item, outcome, 1 / count))
+        chance = person.chance_right(item, outcome, 1 / count)
+        if self.scores:  # Several options may be right, and nobody does worse than by guessing.
+            chance = max(chance, 1 / count)
+        return self.right_by_chance(person.draw, chance)
 
     def right_by_chance(self, draw: Random, chance: float) -> int:
         best, count = self.best_place(), len(self.options)

@@ -19,21 +19,26 @@ class Multiple(WithOptions):
         return [0]
 
     def simulated(self, person: Respondent) -> Sent:
-        """A simulated answer. With `right` it slips on at most one option, with `scores` on any."""
-        draw, count = person.draw, len(self.options)
-        if person.is_careless or not self.is_keyed:
-            return draw.sample(range(count), draw.randint(1, count))
-        chance = person.chance_right(self.name, self.scale, 1 / count if self.right else 0.5)
-        good = {
+        """The best answer if they know it, and otherwise a guess, so never worse than chance."""
+        count = len(self.options)
+        possible_answers = 2**count - 1
+        if self.is_keyed and not person.is_careless:
+            lucky = 1 / possible_answers
+            chance = person.chance_right(self.name, self.scale, 1 / count)
+            knows = (chance - lucky) / (1 - lucky)
+            if person.draw.random() < knows:
+                return self._best_places()
+        ticks = person.draw.randint(1, possible_answers)  # One bit for each option.
+        return [place for place in range(count) if ticks >> place & 1]
+
+    def _best_places(self) -> list[int]:
+        """The places of the options that together score most."""
+        good = [
             place
             for place, key in enumerate(self.options)
             if key in self.right_options or self.scores.get(key, 0) > 0
-        }
-        slips = {place for place in range(count) if draw.random() >= chance}
-        if self.right:
-            slips = set() if draw.random() < chance else {draw.randrange(count)}
-        others = sorted(set(range(count)) - good)
-        return sorted(good ^ slips) or [draw.choice(others or [self.best_place()])]
+        ]
+        return good or [self.best_place()]
 
     def printed(self, say: Say) -> PrintedQuestion:
         options = list(self.options.values())
