@@ -9,6 +9,7 @@ from analysis.export.reading import Export
 from analysis.outcomes.exclusions import tally
 from analysis.outcomes.scores import answers_to, scored_trials
 from analysis.plan import FLAG_RULES
+from analysis.stats.counts import is_clearly_below
 
 CEILING = 0.9
 LEAST_ANSWERS_TO_FLAG = 10
@@ -83,12 +84,25 @@ def number(value: float) -> float | None:
     return None if pd.isna(value) else float(value)
 
 
+def difficulty_flag(right: int, answers: int, options: int) -> str | None:
+    """The flag of an item that is too easy, or whose answers are clearly worse than guesses.
+
+    Half the items that everyone guesses fall a little below chance, which says nothing.
+    """
+    if answers < LEAST_ANSWERS_TO_FLAG:
+        return None
+    if right / answers >= CEILING:
+        return "ceiling"
+    return "below chance" if is_clearly_below(right, answers, 1 / options) else None
+
+
 def item_difficulty(export: Export) -> list[ItemDifficulty]:
     design, found = export.design, []
     for block in design.trial_blocks:
         trials = scored_trials(export, block)
         overall = trials.groupby("item")["correct"]
         counts, accuracies = overall.size().to_dict(), overall.mean().to_dict()
+        rights = overall.sum().to_dict()
         cells = trials.groupby(["item", "condition"])["correct"].mean().to_dict()
         for stimulus_set in design.sets:
             for trial in stimulus_set.scored_trials(block):
@@ -96,10 +110,7 @@ def item_difficulty(export: Export) -> list[ItemDifficulty]:
                 by_condition = {
                     name: cells.get((trial.id, name)) for name in design.condition_names
                 }
-                flag = None
-                if accuracy is not None and n >= LEAST_ANSWERS_TO_FLAG:
-                    below_chance = "below chance" if accuracy < 1 / len(trial.options) else None
-                    flag = "ceiling" if accuracy >= CEILING else below_chance
+                flag = difficulty_flag(int(rights.get(trial.id, 0)), n, len(trial.options))
                 names = block, stimulus_set.id, trial.id, trial.answer
                 found.append(ItemDifficulty(*names, n, accuracy, by_condition, flag))
     return found

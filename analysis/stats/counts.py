@@ -28,6 +28,11 @@ def binomial(right: Floats, reference: float) -> tuple[float, Interval]:
     return float(result.pvalue), (float(low), float(high))
 
 
+def is_clearly_below(right: int, total: int, reference: float) -> bool:
+    """Whether Clopper and Pearson's 95% interval of the share lies wholly below `reference`."""
+    return bool(stats.binomtest(right, total).proportion_ci().high < reference)
+
+
 def unequal_shares(lost: Sequence[int], totals: Sequence[int]) -> ShareTest:
     table = np.array([(gone, total - gone) for gone, total in zip(lost, totals, strict=True)])
     table = table[table.sum(axis=1) > 0]
