@@ -18,6 +18,9 @@ from stimuli.generate import wording_of
 from study_app.authoring.editing import set_veto
 from study_app.workbench.bench import Bench, plain
 from study_app.workbench.clips import show_cues, show_panel_labels
+from study_app.workbench.pilot import show_item_figures
+from study_app.workbench.pilot_answers import PilotFigures
+from study_app.workbench.scored_items import scored_items
 
 PANEL_WIDTH = 230
 
@@ -25,15 +28,24 @@ PANEL_WIDTH = 230
 class TaskView:
     """One task's rows of cards, as this run of the page draws them."""
 
-    def __init__(self, bench: Bench, manifest: Manifest, as_stills: bool) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        manifest: Manifest,
+        name: str,
+        task: TaskPages,
+        pilot: PilotFigures | None,
+        as_stills: bool,
+    ) -> None:
         self._bench, self._as_stills = bench, as_stills
+        self._name, self._task, self._pilot = name, task, pilot
         self._wording = wording_of(manifest, bench.study.stimuli, bench.study.session.text)
         changes = bench.generation.changes
         self._fresh = {*changes.added(), *changes.altered()} if changes else set()
 
-    def show(self, task: TaskPages) -> None:
+    def show(self) -> None:
         with st.container(horizontal=True):
-            for number, row in enumerate(task.rows(self._wording.say)):
+            for number, row in enumerate(self._task.rows(self._wording.say)):
                 with st.container(border=True, width="content"):
                     self._row(row, f"row {number}")
 
@@ -49,6 +61,7 @@ class TaskView:
                     if len(items) > 1:
                         owners = [name for name, card in row.cards.items() if card.id == item.id]
                         self._veto_line(item, ", ".join(owners), card_key)
+        self._pilot_lines(row)
         if len(items) == 1:
             [item] = items.values()
             self._veto_line(item, "every arm", key)
@@ -74,6 +87,14 @@ class TaskView:
             st.text(f"Key: {wording.options(item)[item.answer]}")
             if item.q_values:
                 st.caption(plain(f"Q, in value units: {listed(item.q_values)}"))
+
+    def _pilot_lines(self, row: Row) -> None:
+        """The figures of the row's question. They stand under the row, as they are no arm's."""
+        for item in scored_items(self._task):
+            if self._pilot and item.is_shown_in(row):
+                with st.container(width=sum(map(_card_width, row.cards.values())), gap="xsmall"):
+                    figures = self._pilot.items[self._name][item.id]
+                    show_item_figures(figures, self._pilot.is_simulated)
 
     def _veto_line(self, item: Item, owners: str, key: str) -> None:
         """The button that vetoes an item or keeps it. `owners` names the arms that see it."""

@@ -11,6 +11,8 @@ from study_app.design.cautions import design_cautions
 from study_app.workbench.bench import Bench, kept, plain
 from study_app.workbench.generation import Generation
 from study_app.workbench.items import TaskView
+from study_app.workbench.pilot import pilot_figures
+from study_app.workbench.scored_items import scored_items
 
 
 def page(bench: Bench) -> None:
@@ -29,11 +31,12 @@ def page(bench: Bench) -> None:
     _audit(bench, manifest)
     sets = {stimuli.id: stimuli for stimuli in manifest.sets}
     tasks = sets[choosers.selectbox("Stimulus set", list(sets), **kept("set"))].tasks
-    task = tasks[choosers.selectbox("Task", list(tasks), **kept("task"))]
+    name = choosers.selectbox("Task", list(tasks), **kept("task"))
     as_stills = choosers.toggle(
         "Stills", help="Each clip's last pause, to scan them at a glance.", **kept("stills")
     )
-    TaskView(bench, manifest, as_stills).show(task)
+    pilot = pilot_figures(bench, manifest) if any(scored_items(tasks[name])) else None
+    TaskView(bench, manifest, name, tasks[name], pilot, as_stills).show()
 
 
 def _generating(bench: Bench) -> None:

@@ -16,10 +16,13 @@ from websockets.sync.client import connect
 
 import osf
 from stimuli.bundle import clip_id_of, read_manifest
+from stimuli.generate import wording_of
 from study_app.study import load_study
 from tests.commands import run
 from tests.documents import DOCS, blocks_of
-from tests.stimuli.studies import edit
+from tests.stimuli.studies import edit, generated
+from tests.study_app.hosts import Hosted
+from tests.study_app.people import Person
 from tests.study_app.servers import fetch, wait_until
 from tests.study_app.workbenches import workbench
 
@@ -60,6 +63,17 @@ def press(page, name):
 def type_in(page, label, value):
     page.get_by_label(label, exact=True).fill(str(value))
     page.get_by_label(label, exact=True).press("Enter")
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def open_link(page, name):
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_visible(**LONG)
 
 
 def test_the_limit_and_the_clip_follow_the_step_and_delta(open_page, served):
@@ -120,12 +134,120 @@ def test_a_veto_is_generated_and_its_replacement_named(open_page, served):
     press(page, "Generate")
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_text(f"replaces {vetoed}")).to_be_visible(**LONG)
+    expect(page.get_by_text(re.compile(r"Made \d+ new clips?, and kept \d+"))).to_be_visible()
     replacement = read_manifest(served.folder / "bundle").replaced[vetoed]
     expect(page.get_by_role("button", name=f"Veto {replacement}").first).to_be_visible()
     assert "Nothing has changed" in run("generate", served.folder).stdout
     press(page, f"Take back {vetoed}")
     expect(page.get_by_text("Took back")).to_be_visible()
     assert load_study(served.folder).stimuli.veto == []
+
+
+def test_each_veto_button_names_its_arms(open_page, small_copy):
+    edit(small_copy, 'explainer = "osf"', 'explainer = "osf", selection = "random"')
+    tasks = generated(small_copy).sets[0].tasks
+    page, labels = open_page("review", small_copy), []
+    for none, osf_ in zip(*tasks["teaching"].lessons.values(), strict=True):
+        apart = [f"Veto {none.id} (none)", f"Veto {osf_.id} (osf)"]
+        labels += [f"Veto {none.id} (every arm)"] if none.id == osf_.id else apart
+    assert any("(osf)" in label for label in labels)
+    expect(page.get_by_role("button", name="Veto")).to_have_text(labels)
+    choose(page, "Task", "prediction")
+    labels = [f"Veto {trial.id} (every arm)" for trial in tasks["prediction"].all_trials()]
+    expect(page.get_by_role("button", name="Veto")).to_have_text(labels)
+
+
+def test_a_clips_cues_follow_it_and_a_still_has_those_of_its_pause(open_page, served):
+    page, study = open_page("review"), load_study(served.folder)
+    manifest = read_manifest(served.folder / "bundle")
+    say = wording_of(manifest, study.stimuli, study.session.text).say
+    clip = manifest.sets[0].tasks["teaching"].lessons["osf"][0].clip
+    lines = page.locator(".cues").nth(1).locator("div")
+
+    def cues_at(time):
+        return [say(cue.text) for cue in clip.cues if cue.start <= time < cue.end]
+
+    for cue in clip.cues:
+        time = (cue.start + cue.end) / 2
+        page.locator("video").nth(1).evaluate("(video, time) => video.currentTime = time", time)
+        expect(lines).to_have_text(cues_at(time))
+    page.get_by_text("Stills").click()
+    expect(page.locator("video")).to_have_count(0)
+    expect(lines).to_have_text(cues_at(clip.markers[-1].start))
+
+
+def test_on_mountain_car_delta_is_typed_lowered_and_kept(open_page, served, tmp_path):
+    run("init", tmp_path / "car", "--template", "mountain-car")
+    page = open_page("", tmp_path / "car")
+    box = page.get_by_label("δ", exact=True)
+    expect(page.locator(".cues")).to_contain_text("Paused", **LONG)
+    own = float(box.input_value())
+    page.get_by_role("slider").press("ArrowLeft")
+    wait_until(lambda: own / 2 < float(box.input_value()) < own)
+    type_in(page, "δ", 0.000123)
+    expect(page.get_by_text("δ = 0.000123:")).to_be_visible()
+    type_in(page, "Step", 50)
+    expect(page.get_by_text("Step 50, δ = 0.000123:")).to_be_visible()
+    open_link(page, "Review")
+    open_link(page, "Explore")
+    expect(page.get_by_text("Step 50, δ = 0.000123:")).to_be_visible()
+    press(page, "Write this δ")
+    expect(page.get_by_text("Wrote delta")).to_be_visible()
+    assert load_study(served.folder).stimuli.delta == 0.000123
+
+
+def test_the_plan_keeps_what_was_typed_while_another_page_is_open(open_page, served):
+    page = open_page("plan")
+    typed = {
+        "Smallest that matters, in points": "15.00",
+        "Drop out or are excluded, %": "30",
+        "Minutes a session": "30.00",
+        "Pay for an hour": "2.00",
+    }
+    for label, value in typed.items():
+        type_in(page, label, value)
+    options = "--difference", 0.15, "--excluded", 0.3, "--json"
+    needed = json.loads(run("power", served.folder, *options).stdout)["participants"]
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(f"{needed:,.2f}")
+    open_link(page, "Review")
+    open_link(page, "Plan")
+    for label, value in typed.items():
+        expect(page.get_by_label(label, exact=True)).to_have_value(value)
+    expect(page.get_by_role("button", name=f"Write a cap of {needed:,} ")).to_be_visible()
+
+
+def test_simulated_answers_are_labelled_beside_each_scored_item(open_page, served):
+    page = open_page("review")
+    run("simulate", served.folder, "--participants", 12, "--dropout", 0, "--inattentive", 0)
+    tasks = read_manifest(served.folder / "bundle").sets[0].tasks
+    figures = re.compile(r"Simulated: \d+ answers.*Right: \d+%.*Discrimination: ", re.DOTALL)
+    choose(page, "Task", "prediction")
+    expect(page.get_by_text("simulated participants who pass")).to_be_visible()
+    expect(page.get_by_text(figures)).to_have_count(tasks["prediction"].scored_items)
+    choose(page, "Task", "choice")
+    expect(page.get_by_text(figures)).to_have_count(len(list(tasks["choice"].rows(str))))
+
+
+def test_a_deployed_pilots_answers_come_from_its_host(open_page, small_copy):
+    session = '[session]\nattention_checks = 0\n[session.text]\nconsent.details = "By the lab."'
+    edit(small_copy, "[stimuli]", f"{session}\n[stimuli]")
+    hosted = Hosted(small_copy)
+    try:
+        hosted.deploy()
+        first, _ = Person(hosted.site).finish(), Person(hosted.site).finish()
+        page = open_page("review", hosted.folder)
+        choose(page, "Task", "prediction")
+        expect(page.get_by_text("Pilot: 2 answers").first).to_contain_text("too few answers")
+        shown = "\n".join(page.get_by_text("Pilot: ").all_inner_texts())
+        assert re.findall(r"\b(?:none|osf)\b", shown) == []
+        first.withdraw()
+        press(page, "Fetch the host's answers")
+        expect(page.get_by_text("Pilot: 1 answer ").first).to_be_visible()
+    finally:
+        hosted.stop()
+    press(page, "Fetch the host's answers")
+    expect(page.get_by_text("The host is out of reach")).to_be_visible()
+    expect(page.get_by_text("Pilot: 1 answer ").first).to_be_visible()
 
 
 def test_a_buttons_label_stays_text(open_page):
