@@ -182,12 +182,11 @@ def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress)
 def _pick(tasks: Sequence[AnyPlayedTask], recordings: Recordings) -> SlotsByTask:
     sets, picker = range(recordings.setup.settings.sets), recordings.picker
     slots = {task: [task.slots(number) for number in sets] for task in tasks}
-    # Trials come first, and then each selection, so that adding a condition changes no trial.
-    for selection in (None, *(selection.name for selection in recordings.selections)):
-        for task, by_set in slots.items():
-            own = [[slot for slot in of_set if slot.selection == selection] for of_set in by_set]
+    for task in sorted(tasks, key=lambda task: task.picks_in_round):
+        for selection in (None, *(selection.name for selection in recordings.selections)):
+            own = [[s for s in of_set if s.selection == selection] for of_set in slots[task]]
             if own[0]:
-                picker.fill(own, task.kept)
+                picker.fill(own, task)
                 task.settle(picker, own)
     return slots
 

@@ -7,6 +7,8 @@ from analysis.export.questions import QuestionRecord, by_outcome
 from analysis.formats import decimal, percent, points
 
 _CREDIT = "the mean Q-value of their predictions, from 0 for the worst answer to 1 for the best"
+_D_PRIME = "z(hit rate) − z(false-alarm rate), with each rate as (count + 0.5) / (trials + 1)"
+_RATES = {"hits": ("hit rate", "right"), "false_alarms": ("false-alarm rate", "wrong")}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class AnsweredTask:
     has_trials: bool
     is_scored: bool
     gives_credit: bool
+    signal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,9 @@ class Outline:
     def outcomes(self, own: Iterable[str] = ()) -> Iterator[Outcome]:
         """Every outcome, in a report's order. `own` names the researcher's own scores."""
         yield from self.task_outcomes()
+        for task in (task for task in self.tasks if task.signal):
+            words = f"{task.label} d′", _D_PRIME
+            yield self._taken_in([task.name], Outcome(f"{task.name}_dprime", *words))
         yield from self._question_outcomes("keyed", _keyed_score)
         for name in own:
             outcome = Outcome(name, name[0].upper() + name[1:], "the researchers' own score")
@@ -105,7 +111,7 @@ class Outline:
         yield from self._question_outcomes("rating", _rating_scale)
 
     def task_outcomes(self) -> Iterator[Outcome]:
-        """The accuracies and partial credits, which are shares from 0 to 1."""
+        """The accuracies, partial credits, and rates of hits and false alarms, which are shares from 0 to 1."""
         for task in self.tasks:
             name = task.name
             if task.is_scored:
@@ -114,6 +120,10 @@ class Outline:
             if task.gives_credit:
                 words = f"{task.label} partial credit", _CREDIT
                 yield self._taken_in([name], Outcome(f"{name}_credit", *words, (0, 1)))
+            for ending, (label, kind) in _RATES.items() if task.signal else ():
+                meaning = f"the share of “{task.signal}” among trials in which that is {kind}"
+                rate = Outcome(f"{name}_{ending}", f"{task.label} {label}", meaning, (0, 1))
+                yield self._taken_in([name], rate)
 
     def numbers(self) -> Iterator[Outcome]:
         """The number questions, such as an age. They can be covariates, and are never tested."""

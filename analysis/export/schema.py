@@ -285,6 +285,7 @@ class DesignRecord(_Record):
                 has_trials=not task.compares_agents,
                 is_scored=bool(self.scored_trials(task.name)),
                 gives_credit=task.partial_credit,
+                signal=task.signal,
             )
             for task in self.tasks
             if task.is_answered

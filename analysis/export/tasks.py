@@ -24,6 +24,10 @@ class TaskRecord(BaseModel):
     is_media: bool = False
     has_feedback: bool = False
     """Whether each trial is followed by its outcome and the arm's explanation."""
+    explained: bool = False
+    """Whether each trial's clip is the arm's explanation of the moments before the question."""
+    signal: str | None = None
+    """The one of two answers that counts as a hit or a false alarm, if d′ is reported."""
     clips: int = 0
     """How many clips each participant watches in all, in a task of comparisons."""
     partial_credit: bool = False
@@ -68,6 +72,8 @@ class TrialsRecord(TaskRecord):
         deed = f"answered {counted(self.items, self.noun)}"
         if are_unseen or whose:
             deed += f" on {'unseen ' if are_unseen else ''}states{whose}"
+        if self.explained:
+            deed += ", each shown with their condition's explanation of the moments before"
         if self.has_feedback:
             deed += ", each followed by the real action and their condition's clip of that state"
         return deed

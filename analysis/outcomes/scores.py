@@ -8,6 +8,7 @@ from analysis.export.outline import Outcome
 from analysis.export.questions import QuestionRecord
 from analysis.export.reading import Export
 from analysis.export.schema import DesignRecord
+from analysis.stats.detection import d_prime
 from analysis.stats.ties import TIE_DECIMALS, with_exact_ties
 
 PERIOD = ["participant", "condition"]
@@ -45,6 +46,9 @@ def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
         columns[f"{block}_credit"] = answers["credit"].mean()
         if block == design.timed_task:
             columns["response_time"] = answers["response_seconds"].median()
+    for task in (task for task in design.tasks if task.signal):
+        detection = _detection(trials[trials["block"] == task.name], str(task.signal))
+        columns |= {f"{task.name}_{name}": column for name, column in detection.items()}
     rated = trials[trials["block"].isin(design.outline().scored_blocks(design.trial_blocks))]
     columns["confidence"] = rated.groupby(PERIOD)["confidence"].mean()
     for name, items in design.scales().items():
@@ -65,6 +69,23 @@ def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
         tied = with_exact_ties(scores[name].to_numpy())
         scores[name] = tied if name in export.own_scores else tied.round(TIE_DECIMALS)
     return scores
+
+
+def _detection(trials: pd.DataFrame, signal: str) -> dict[str, "pd.Series[float]"]:
+    """Hits, false alarms and d′. Each is missing for someone who met no trial of a kind it needs."""
+    trials = trials[trials["correct"].notna()]
+    said = trials["answer"] == signal
+    is_signal = said == (trials["correct"] == 1)
+    tallies = {"hits": said & is_signal, "signals": is_signal}
+    tallies |= {"false_alarms": said & ~is_signal, "others": ~is_signal}
+    counts = trials[PERIOD].assign(**tallies).groupby(PERIOD).sum().astype(float)
+    has_both = counts[(counts["signals"] > 0) & (counts["others"] > 0)]
+    sensitivities = [d_prime(*row) for row in has_both[list(tallies)].to_numpy()]
+    return {
+        "hits": counts["hits"] / counts["signals"],
+        "false_alarms": counts["false_alarms"] / counts["others"],
+        "dprime": pd.Series(sensitivities, has_both.index, dtype=float),
+    }
 
 
 def answers_to(export: Export, question: QuestionRecord) -> pd.DataFrame:

@@ -22,13 +22,17 @@ class Coverage:
         self._middle = in_view.mean(axis=0).filled(0)
         self._spread = np.maximum(in_view.std(axis=0).filled(1), 1e-3)
         self._states, self._limits = self._scaled(states), limits
+        # States are alike in so far as they share the quantities that go with the limit.
+        covariances = (limits - limits.mean()) @ self._states
+        self._relevance = np.square(covariances) / (np.square(covariances).sum() or 1)
 
     def error(self, lessons: Sequence[NDArray[np.float64]], limits: Sequence[float]) -> float:
         """The mean error in a state's limit, plus the mean distance from its likest lesson.
 
         Each is about 1 when lessons teach nothing.
         """
-        distances = np.abs(self._states[:, None] - self._scaled(np.array(lessons))).mean(axis=2)
+        distances = np.abs(self._states[:, None] - self._scaled(np.array(lessons)))
+        distances = distances @ self._relevance
         expected = np.array(limits)[distances.argmin(axis=1)]
         wrong = np.abs(expected - self._limits).mean() / max(1, self._limits.std())
         return float(wrong + distances.min(axis=1).mean())

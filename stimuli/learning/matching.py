@@ -45,7 +45,7 @@ class Matching:
         for rows in (np.array(rows) for rows in groups if len(rows) >= FEWEST_TO_MATCH):
             by_rules = np.array([is_right[rows].sum() for is_right in self._right_by_rule])
             by_thresholds = right_by_thresholds(self.pool[rows])
-            excess += np.square((by_rules - round(self._aim * len(rows))).clip(0)).sum()
+            excess += np.square((by_rules - int(self._aim * len(rows))).clip(0)).sum()
             excess += np.square((by_thresholds - MOST_BY_A_THRESHOLD * len(rows)).clip(0)).sum()
         return float(excess)
 

@@ -1,17 +1,16 @@
 """Fills slots with states, playing more episodes while some are short."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import chain, islice, tee, zip_longest
+from typing import Protocol
 
 from stimuli.record.recorder import Recorder
 from stimuli.select.repeats import NEAR, OVERLAP, REPEAT, Repeats
-from stimuli.select.slots import Need, Slot
+from stimuli.select.slots import FEWEST_ITEMS, Need, Slot
 from stimuli.select.states import State
 
-FEWEST_ITEMS = 4
-"""A task takes repeats and other last resorts only to have this many items in a set."""
 LAST_RESORTS = ((), (NEAR,), (NEAR, OVERLAP), (NEAR, OVERLAP, REPEAT))
 MOST_COMPARED = 120
 """The most candidates among which a slot looks for the one that goes best with the others."""
@@ -20,8 +19,16 @@ MOST_MISSES_IN_A_ROW = 25
 PATIENT_EPISODES = 5
 """No more are played for a need once so many in a row gave only states that were refused."""
 MOST_ROUNDS = 4
-Kept = Callable[[list[Slot]], list[Slot]]
-"""Gives those of a set's filled slots that its task would use."""
+
+
+class Asker(Protocol):
+    """What picking needs to know of a task."""
+
+    @property
+    def desperate_below(self) -> int:
+        """With fewer items than this in a set, it takes last resorts."""
+
+    def kept(self, filled: list[Slot]) -> list[Slot]: ...
 
 
 class Picker:
@@ -30,7 +37,7 @@ class Picker:
     def __init__(self, recorder: Recorder, repeats: Repeats, may_concede: bool) -> None:
         self.slots: list[Slot] = []
         self.repeats, self._recorder, self._may_concede = repeats, recorder, may_concede
-        self._tasks: dict[Slot, tuple[list[Slot], Kept]] = {}
+        self._tasks: dict[Slot, tuple[list[Slot], Asker]] = {}
         self._offered: dict[tuple[Need, int], Iterator[State]] = {}
         self._passed: dict[tuple[Need, State], bool] = {}
         self._misses: Counter[tuple[Need, int]] = Counter()
@@ -38,12 +45,12 @@ class Picker:
         # What was refused once will be refused again, until some slot gives its state back.
         self._refused: dict[tuple[Need, Sequence[str]], set[State]] = defaultdict(set)
 
-    def fill(self, by_set: Sequence[Sequence[Slot]], kept: Kept = list) -> None:
+    def fill(self, by_set: Sequence[Sequence[Slot]], task: Asker) -> None:
         """Fill one task's slots, as far as there are states."""
         slots = [slot for slot in chain.from_iterable(zip_longest(*by_set)) if slot]
         self.slots += slots
         for slot in slots:
-            self._tasks[slot] = slots, kept
+            self._tasks[slot] = slots, task
         self.refill([slot for slot in slots if not slot.is_practice])
         self.refill([slot for slot in slots if slot.is_practice])
 
@@ -57,11 +64,10 @@ class Picker:
         for slot in empty:
             lesser = (need for need in slot.need.and_fallbacks() if not need.is_last_resort)
             any(self._take_first(slot, need) for need in lesser)
-        empty = [slot for slot in empty if not slot.is_filled]
+        empty = [slot for slot in empty if not slot.is_filled and self._is_desperate(slot)]
         while empty:
             empty.remove(slot := min(empty, key=self._count_of_its_kind))
-            _, kept = self._tasks[slot]
-            if slot.is_practice or len(kept(self._filled_beside(slot))) < FEWEST_ITEMS:
+            if slot.is_practice or self._count_kept(slot) < FEWEST_ITEMS:
                 self._take_last_resort(slot)
 
     def improve(self, slots: Sequence[Slot]) -> None:
@@ -156,6 +162,12 @@ class Picker:
             and other.is_filled
             and not other.is_practice
         ]
+
+    def _is_desperate(self, slot: Slot) -> bool:
+        return slot.is_practice or self._count_kept(slot) < self._tasks[slot][1].desperate_below
+
+    def _count_kept(self, slot: Slot) -> int:
+        return len(self._tasks[slot][1].kept(self._filled_beside(slot)))
 
     def _count_of_its_kind(self, slot: Slot) -> int:
         return sum(other.wanted == slot.wanted for other in self._filled_beside(slot))

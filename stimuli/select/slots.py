@@ -9,6 +9,8 @@ from stimuli.record.pools import Pool, Recording
 from stimuli.select.states import State
 from stimuli.settings import SettingError
 
+FEWEST_ITEMS = 4
+"""A task takes repeats and other last resorts only to have this many items in a set."""
 Group = tuple[Pool, str | None]
 
 

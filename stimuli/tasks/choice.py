@@ -55,6 +55,7 @@ class ChoiceTable(ChoiceSettings, TaskTable):
 class AgentChoice(PlayedTask[ChoiceTable, Comparisons]):
     table_class, label, noun = ChoiceTable, "Agent-choice", "agent-choice item"
     is_explained = True
+    picks_in_round = 4
 
     @classmethod
     def built_in_table(cls, kind: str, study: StimuliSettings) -> ChoiceTable | None:

@@ -49,7 +49,7 @@ class PredictionTable(PredictionSettings, TrialTable):
 class Prediction(TrialTask[PredictionTable]):
     table_class, noun = PredictionTable, "action-prediction trial"
     gives_partial_credit = asks_for_next_move = True
-    fewest = 2
+    fewest = desperate_below = 2
 
     @classmethod
     def unused_text(cls, kind: str, tasks: Sequence[AnyTask], is_reordered: bool) -> list[str]:

@@ -1,32 +1,29 @@
 """What is left of a task when the episodes had too few states, and the note that says so."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from itertools import chain
 
-from stimuli.select.slots import Group, Slot
+from stimuli.select.slots import Slot
 from stimuli.tasks.task import AnyPlayedTask
 
 
 def equal_slots(task: AnyPlayedTask, by_set: list[list[Slot]]) -> list[list[Slot]]:
     """The filled slots to use: as many in every set, selection and agent, so exposure is equal."""
-    kinds: dict[Hashable, dict[Group, list[Slot]]] = defaultdict(lambda: defaultdict(list))
-    for slot in chain.from_iterable(by_set):
-        of_kind = kinds[slot.part, slot.is_practice, slot.wanted][slot.group]
-        of_kind += [slot] if slot.is_filled else []
-    equal: set[Slot] = set()
-    for groups in kinds.values():
-        fewest = min(map(len, groups.values()))
-        equal.update(slot for slots in groups.values() for slot in slots[:fewest])
-    used = []
-    for slots in by_set:
-        scored = task.kept([slot for slot in slots if slot in equal and not slot.is_practice])
-        counts = Counter((slot.part, slot.group) for slot in scored)
-        for slot in (slot for slot in slots if not slot.is_practice and slot not in scored):
-            if counts[slot.part, slot.group] < task.fewest:
-                raise slot.need.shortage()
-        practice = [slot for slot in slots if slot in equal and slot.is_practice]
-        used.append([*scored, *practice] if scored else [])
+    scored = [[slot for slot in slots if not slot.is_practice] for slots in by_set]
+    kept = [task.kept([slot for slot in slots if slot.is_filled]) for slots in scored]
+    groups: dict[object, list[Slot]] = defaultdict(list)
+    for slot in chain.from_iterable(kept):
+        groups[slot.part, slot.group].append(slot)
+    fewest: dict[int, int] = {}
+    for slot in chain.from_iterable(scored):
+        count = len(groups[slot.part, slot.group])
+        if count < task.fewest and not slot.is_filled:
+            raise slot.need.shortage()
+        fewest[slot.part] = min(fewest.get(slot.part, count), count)
+    used = [[s for s in slots if s in groups[s.part, s.group][: fewest[s.part]]] for slots in kept]
+    practice = [slot for slot in chain.from_iterable(by_set) if slot.is_practice]
+    if used[0] and practice and all(slot.is_filled for slot in practice):
+        return [[*slots, first] for slots, first in zip(used, practice, strict=True)]
     return used
 
 

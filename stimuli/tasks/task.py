@@ -13,7 +13,7 @@ from stimuli.bundle import Clip, ExplainedItem, Finding
 from stimuli.bundle.pages import Layout
 from stimuli.record.pools import Player, Pool, Purpose
 from stimuli.render.rendered import Place, RenderedClips
-from stimuli.select.slots import Slot
+from stimuli.select.slots import FEWEST_ITEMS, Slot
 from stimuli.settings import KeyPath
 from stimuli.settings.planning import PlannedTask, Table
 from stimuli.settings.tasks import OneAgentTable
@@ -30,6 +30,10 @@ MORE_STATES = "Ask for fewer, raise max_episodes or episode_steps"
 class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
     fewest: ClassVar[int] = 1
     """A shortage of states that leaves fewer slots than this filled is an error."""
+    desperate_below: ClassVar[int] = FEWEST_ITEMS
+    """With fewer items than this in a set, it takes last resorts."""
+    picks_in_round: ClassVar[int] = 1
+    """No scene serves twice, so the tasks whose states are scarcest pick first."""
 
     @abstractmethod
     def episodes(self) -> list[tuple[Purpose, str]]:

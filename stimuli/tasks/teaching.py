@@ -15,6 +15,7 @@ class TeachingTable(TeachingFailures, OneAgentTable):
 class Teaching(OneAgentTask[TeachingTable, Lessons]):
     table_class, noun = TeachingTable, "teaching clip"
     purpose, is_explained = Purpose.TEACH, True
+    picks_in_round = 2
 
     def lesson_counts(self) -> dict[str, int]:
         return {arm.name: self.own.items for arm in self.study.conditions}

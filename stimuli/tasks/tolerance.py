@@ -42,7 +42,8 @@ class ToleranceTable(ToleranceSettings, TrialTable):
 class Tolerance(MatchedTask[ToleranceTable]):
     table_class, noun = ToleranceTable, "tolerance trial"
     names_action = True
-    aim = 0.7
+    picks_in_round = 3
+    aim = 0.75
     """Matching to a half would leave little that a few lessons can teach."""
 
     def faults(self) -> Iterator[Fault]:

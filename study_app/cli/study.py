@@ -45,7 +45,7 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")],
     template: Annotated[
-        str, typer.Option(help="pong, mspacman, baselines, mountain-car or strategies.")
+        str, typer.Option(help="pong, mspacman, takeover, baselines, mountain-car or strategies.")
     ] = "pong",
     game: Annotated[
         str | None,

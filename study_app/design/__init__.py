@@ -157,7 +157,7 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
             ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
         )
     session, game = study.session, describe_game(manifest.env)
-    defaults = defaults_for(study.stimuli, session) | text_for(manifest)
+    defaults = defaults_for(study.stimuli, session, bool(manifest.test_card)) | text_for(manifest)
     if served and frozen:
         unstated = {"quiz", "questionnaires"} - session.model_fields_set
         session = session.model_copy(update={key: getattr(served.session, key) for key in unstated})

@@ -33,6 +33,7 @@ def planned_outline(study: Study) -> Outline:
             task.has_trials,
             bool(task.scored_items),
             task.gives_partial_credit,
+            task.signal,
         )
         for task in tasks
         if not task.lesson_counts()

@@ -57,5 +57,6 @@ def power_statement(study: Study, manifest: Manifest | None) -> str:
     statement = sensitivity(plan, conditions, trials, cap, layout_of(study, manifest))
     if manifest is None or len(conditions) < 2:
         return statement
-    task = plan.primary.rpartition("_")[0]
+    scores = ("accuracy", "credit", "dprime", "hits", "false_alarms")
+    task = next((t for t in manifest.dry_run for s in scores if plan.primary == f"{t}_{s}"), "")
     return f"{statement} {primary_verdict(manifest, task, plan.pairs(conditions))}".strip()

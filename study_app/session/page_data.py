@@ -101,7 +101,8 @@ def _texts_with_instruction(recruiter: Recruiter, end: str) -> list[str]:
 
 def _clip(design: Design, shown: Shown) -> dict[str, Any]:
     say, clip = design.wording.say, shown.clip
-    picture = {"alt": clip.alt or design.say("picture.alt")} if clip.is_picture else {}
+    unnamed = "clip.still_alt" if clip.panels else "picture.alt"
+    picture = {"alt": clip.alt or design.say(unnamed)} if clip.is_picture else {}
     return picture | {
         "url": _url(clip),
         "seconds": clip.seconds,

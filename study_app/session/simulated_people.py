@@ -26,7 +26,7 @@ class SimulatedPopulation:
     effects: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """The planted change in accuracy, or in a rating's points, by condition and outcome.
 
-    An empty outcome stands for prediction accuracy, or without that task for the primary one.
+    An empty outcome stands for the primary one, or the accuracy that it follows from.
     """
     spread: float = 0.6
     """The standard deviation of ability between people."""
@@ -44,7 +44,9 @@ class AnswerModel:
         accuracies = [f"{block}_accuracy" for block in scored]
         accuracies += described.keyed_scores()
         outcomes = [*accuracies, *described.scales()]
-        usual = Plan().primary if Plan().primary in outcomes else described.plan.primary
+        primary = described.plan.primary
+        likeliest = primary, f"{primary.rpartition('_')[0]}_accuracy", Plan().primary
+        usual = next((name for name in likeliest if name in outcomes), primary)
         self.effects = {(arm, name or usual): n for (arm, name), n in population.effects.items()}
         for (condition, outcome), size in self.effects.items():
             for kind, name, known in (

@@ -43,8 +43,10 @@ def known_text() -> dict[str, str]:
     return default_text() | read_text(*chain.from_iterable(files))
 
 
-def defaults_for(stimuli: StimuliSettings, session: Session) -> dict[str, str]:
-    """Our wording as it suits a study's tasks."""
+def defaults_for(
+    stimuli: StimuliSettings, session: Session, has_test_card: bool = False
+) -> dict[str, str]:
+    """Our wording as it suits a study's tasks. Only its bundle tells if a practice is missing."""
     tasks, variants = planned_tasks(stimuli), []
     if not stimuli.game:
         variants.append("without_game")
@@ -52,7 +54,7 @@ def defaults_for(stimuli: StimuliSettings, session: Session) -> dict[str, str]:
         variants.append("without_prediction")
     elif session.order is not None or not (tasks[0].teaches and tasks[1].asks_for_next_move):
         variants.append("reordered")
-    if not any(task.has_practice for task in tasks):
+    if has_test_card or not any(task.has_practice for task in tasks):
         variants.append("test_card")  # There is no practice trial to show in the device check.
     text = default_text() | session.default_text()
     text |= {} if stimuli.clips.pause else variant_text("unpaused")

@@ -19,7 +19,7 @@ class Lesson(QuestionnaireStep):
 class LessonSteps(TaskSteps[Lessons]):
     def own_steps(self, about_the_agent: list[str]) -> Iterator[Planned]:
         def intro() -> Step:
-            return self.intro_step([*about_the_agent, self.help() or self.say("intro")])
+            return self.introduction(self.say("intro_title"), about_the_agent)
 
         items = self._in_their_order()
         if items:

@@ -66,7 +66,7 @@ class TaskSteps(Generic[Pages]):
         """Its own steps. The first task with explanations ends in the check on them."""
         course, design, explainer = self.course, self.design, self.arm.explainer
         is_explained = self.pages.is_explained
-        if is_explained:
+        if is_explained and not self.pages.introductions:  # Beside a still, the legend is folded.
             legends = (set(arm.legend) for arm in design.manifest.conditions)
             course.marks_known |= set.intersection(*legends)
         yield from self.own_steps(course.introduce(self.pages.agent))
@@ -92,7 +92,18 @@ class TaskSteps(Generic[Pages]):
         return "\n\n".join(filter(None, [say(f"{self.arm.explainer}.instructions"), legend]))
 
     def help_step(self) -> Step:
-        return Step("text", self.design.say("teaching.help"), [self.help()])
+        return self.introduction(self.design.say("teaching.help"), [])
+
+    def introduction(self, title: str, opening: list[str]) -> Step:
+        """How to read the arm's clips: a labelled still with few words, if the bundle has one."""
+        say, still = self.design.say, self.pages.introductions.get(self.arm.name)
+        if still is None:
+            return Step("text", title, [*opening, self.help() or self.say("intro")])
+        marks = [key for key in self.arm.legend if key.startswith("clip.")]
+        own = " ".join(say(key) for key in self.arm.legend if key not in marks)
+        body = [*opening, say(f"{self.arm.explainer}.instructions"), own, say("clip.expects")]
+        folded = " ".join(map(say, marks))
+        return Step("text", title, list(filter(None, body)), clips=[Shown(still)], help=folded)
 
     def intro_step(self, body: Sequence[str]) -> Step:
         return Step("text", self.say("intro_title"), body)

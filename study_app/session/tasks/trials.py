@@ -47,9 +47,11 @@ class TrialSteps(TaskSteps[Trials]):
     def own_steps(self, about_the_agent: list[str]) -> Iterator[Planned]:
         course, pages, start = self.course, self.pages, self.id_start
         intro = self.say(
-            "outcome_intro" if pages.is_explained else "intro", count=len(pages.trials)
+            "outcome_intro" if pages.has_feedback else "intro", count=len(pages.trials)
         )
         body = [*about_the_agent, intro, *self._explain_marks()]
+        if any(trial.explained for trial in pages.trials):
+            body.append(self.design.say("clip.explained_trials"))
         yield f"{start}/intro", partial(self.intro_step, body)
         if pages.is_explained and not course.knows_the_clips:
             yield f"{start}/reading", self.help_step
@@ -68,9 +70,13 @@ class TrialSteps(TaskSteps[Trials]):
     def clips_seen(self) -> list[Shown]:
         clips = []
         for trial in self._in_their_order():
-            item = trial.feedback[self.arm.name] if trial.feedback else None
-            clips.append(self.course.shown(item or trial, item.caption if item else None))
+            clips.append(self._shown(trial, trial.feedback or trial.explained))
         return self.with_numbered_tabs(clips)
+
+    def _shown(self, trial: Trial, by_arm: dict[str, ExplainedItem] | None) -> Shown:
+        """The arm's explanation if there is one, and otherwise the trial's plain clip."""
+        item = by_arm[self.arm.name] if by_arm else None
+        return self.course.shown(item or trial, item.caption if item else None)
 
     def _in_their_order(self) -> list[Trial]:
         return shuffled(self.pages.trials, self.course.seed, self.name)
@@ -102,8 +108,9 @@ class TrialSteps(TaskSteps[Trials]):
             "practice" if is_practice else self.name,
             self.say(title, number=number, count=len(self.pages.trials)),
             asks=self.with_confidence(choice),
-            clips=[self.course.shown(trial)],
+            clips=[self._shown(trial, trial.explained)],
             item=trial.id,
+            help=self.help() if trial.explained else "",
             is_shuffled=self.pages.shuffles_options and not is_practice,
             hold=hold,
             q_values=None if is_practice else trial.q_values,
@@ -116,8 +123,14 @@ class TrialSteps(TaskSteps[Trials]):
         return self.say(key, given=options.get(str(answer), ""), answer=options[trial.answer])
 
     def _after_practice(self, trial: Trial) -> Step:
-        verdict = self._verdict("feedback", "practice", trial)
-        return Step("text", self.say("feedback_title"), [verdict])
+        title = self.say("feedback_title")
+        if not trial.feedback:
+            return Step("text", title, [self._verdict("feedback", "practice", trial)])
+        body, clip = (
+            [self._verdict("outcome", "practice", trial)],
+            self._shown(trial, trial.feedback),
+        )
+        return Feedback("text", title, body, clips=[clip], help=self.help())
 
     def _feedback(self, number: int, trial: Trial, item: ExplainedItem) -> Step:
         title = self.say("outcome_title", number=number, count=len(self.pages.trials))

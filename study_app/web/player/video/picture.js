@@ -10,14 +10,20 @@ export class Picture {
   #message = element("p");
   #retry = button(".primary", say("player.retry"), () => this.#load(true));
   #cover = element("div.cover", { role: "status" }, this.#message, this.#retry);
-  element = element("div.player", {}, element("div.picture", {}, this.#image, this.#cover));
+  #labels = element("div.panels.labels");
+  #notes = element("div.panels.cues");
+  element = element("div.player", {}, this.#labels, element("div.picture", {}, this.#image, this.#cover), this.#notes);
 
   constructor(signal, onShown) {
     this.#onShown = onShown;
     signal.addEventListener("abort", () => this.unload());
   }
 
-  show({ url, alt, aspect, widest }) {
+  show({ url, alt, aspect, widest, panels, cues }) {
+    this.element.style.setProperty("--panels", panels.length);
+    this.#labels.replaceChildren(...panels.map((label) => element("div", {}, label)));
+    this.#notes.replaceChildren(...cues.map((cue) => element("div", {}, cue.text)));
+    this.#labels.hidden = this.#notes.hidden = !panels.length;
     this.element.style.setProperty("--aspect", aspect);
     this.element.style.setProperty("--widest", widest);
     this.#url = url;
