@@ -131,7 +131,7 @@ def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) 
         "baselines": baselines,
         "arm_baselines": {t.name: own for t in pages if (own := t.guessing_by_arm(pages[t]))},
         "dry_run": runs,
-        "audit": audit(recordings, sets, clips, findings),
+        "audit": audit(recordings, clips, findings),
         "notes": list(filter(None, notes)),
         "replaced": {
             vetoed: slot.state.id if slot in used else ""

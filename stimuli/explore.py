@@ -64,7 +64,10 @@ class ExploredEpisode:
         settings, written = self.setup.settings, self.setup.as_written
         if settings.delta or manifest is None:
             return settings.delta
-        changed = set(written.changed_since(manifest.settings, manifest.stated)) - {"veto"}
+        changed = set(written.changed_since(manifest.settings, manifest.stated)) - {
+            "veto",
+            "replacements",
+        }
         # By its weights, as an earlier release's bundle may name it by its whole path.
         names = [agent.name for agent in manifest.agents if agent.sha256 == self.player.sha256]
         if changed or not names:

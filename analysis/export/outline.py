@@ -111,7 +111,7 @@ class Outline:
         yield from self._question_outcomes("rating", _rating_scale)
 
     def task_outcomes(self) -> Iterator[Outcome]:
-        """The accuracies, partial credits, and rates of hits and false alarms, which are shares from 0 to 1."""
+        """Accuracies, partial credits, and rates of hits and false alarms: shares from 0 to 1."""
         for task in self.tasks:
             name = task.name
             if task.is_scored:

@@ -72,7 +72,7 @@ def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def _detection(trials: pd.DataFrame, signal: str) -> dict[str, "pd.Series[float]"]:
-    """Hits, false alarms and d′. Each is missing for someone who met no trial of a kind it needs."""
+    """Hits, false alarms and d′. Each is missing without a trial of the kind that it needs."""
     trials = trials[trials["correct"].notna()]
     said = trials["answer"] == signal
     is_signal = said == (trials["correct"] == 1)

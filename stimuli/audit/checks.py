@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from stimuli.bundle import ExplainedItem, Finding, StimulusSet
+from stimuli.bundle import Finding
 from stimuli.render.rendered import RenderedClips
 from stimuli.settings import StimuliSettings
 from stimuli.tasks.recordings import Recordings
 
+Measures = dict[str, float]
 DESIDERATA = ("valid", "distance", "sparsity", "robustness", "boundary_slack", "fidelity")
 
 
 def audit(
     recordings: Recordings,
-    sets: Sequence[StimulusSet],
     clips: RenderedClips,
     of_tasks: list[Finding],
 ) -> list[Finding]:
@@ -26,8 +26,10 @@ def audit(
             figures["delta"] = recordings.deltas[name].study
         findings.append(Finding(check=f"return: {name}", figures=figures))
     for name in conditions:
-        items = [item for stimuli in sets for item in stimuli.explained(name)]
-        findings += [*_showing(name, items), *_holds(name, items)]
+        shown = {place: clip.measures for place, clip in clips.items() if place.condition == name}
+        # In a trial, a hold without a limit tells as much as one with.
+        picked_for = [measures for place, measures in shown.items() if not place.leads_up]
+        findings += [*_showing(name, list(shown.values())), *_holds(name, picked_for)]
     if recordings.setup.game.fit_defaults:
         findings.append(_fitted(recordings.setup.settings))
     return findings
@@ -64,17 +66,17 @@ def _fitted(settings: StimuliSettings) -> Finding:
     return Finding(check="settings as fitted", figures=figures)
 
 
-def _showing(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:
-    if not items:
+def _showing(condition: str, clips: Sequence[Measures]) -> list[Finding]:
+    if not clips:
         return []
-    share = fmean(item.measures["shows"] for item in items)
+    share = fmean(measures["shows"] for measures in clips)
     return [Finding(check=f"explanation: {condition}", figures={"shows": share})]
 
 
-def _holds(condition: str, items: Sequence[ExplainedItem]) -> list[Finding]:
+def _holds(condition: str, clips: Sequence[Measures]) -> list[Finding]:
     values = defaultdict(list)
-    for item in items:
-        for name, value in item.measures.items():
+    for measures in clips:
+        for name, value in measures.items():
             values[name].append(value)
     if not (steps := values["temporal_distance"]):
         return []

@@ -54,8 +54,8 @@ def cautions(manifest: Manifest) -> list[str]:
     if predicts and (untested := sorted(taught - set(manifest.answers))):
         found.append(
             f"Prediction trials do not offer {', '.join(untested)}, which teaching clips show. By "
-            "default they offer what the agent often keeps and often switches to. For more, set "
-            "prediction.answers."
+            "default they offer the agent's frequent answers that are right in some trial. For "
+            "more, set prediction.answers."
         )
     for finding in manifest.audit:
         if (share := finding.figures.get("reach_a_limit", 1)) < FEWEST_AT_A_LIMIT:

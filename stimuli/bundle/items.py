@@ -98,6 +98,12 @@ class Trial(Item):
     feedback: dict[str, ExplainedItem] | None = None
     """The explanation of this very state that follows the answer, by condition."""
 
+    def cards(self) -> dict[str, Item]:
+        """Its clips for review, each under a label that says who sees it."""
+        cards: dict[str, Item] = {"its end" if self.explained else "every arm": self}
+        cards |= {f"shown in {arm}": item for arm, item in (self.explained or {}).items()}
+        return cards | {f"then, in {arm}": item for arm, item in (self.feedback or {}).items()}
+
     def explanations(self) -> list[tuple[str, ExplainedItem]]:
         """Its explained clips, each with its condition."""
         return [*(self.explained or {}).items(), *(self.feedback or {}).items()]

@@ -88,6 +88,8 @@ class DryRun(BaseModel, frozen=True):
     chance: float
     states: int
     """How many different questions the scores rest on."""
+    noise: float = 1
+    """About two standard errors of a score."""
 
 
 class Manifest(BaseModel, frozen=True):

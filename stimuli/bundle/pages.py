@@ -168,10 +168,7 @@ class Trials(Layout):
 
     def rows(self, say: Say) -> Iterator[Row]:
         for number, trial in enumerate(self.all_trials(), 0 if self.practice else 1):
-            cards: dict[str, Item] = {"its end" if trial.explained else "every arm": trial}
-            cards |= {f"shown in {arm}": item for arm, item in (trial.explained or {}).items()}
-            cards |= {f"then, in {arm}": item for arm, item in (trial.feedback or {}).items()}
-            yield Row(f"Trial {number}" if number else "Practice", cards)
+            yield Row(f"Trial {number}" if number else "Practice", trial.cards())
 
     def all_trials(self) -> list[Trial]:
         return [self.practice, *self.trials] if self.practice else self.trials

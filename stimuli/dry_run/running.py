@@ -1,5 +1,7 @@
 """Scores model learners on the questions from which each task's trials were drawn."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -12,7 +14,7 @@ from stimuli.dry_run.lessons import lessons_of, readings_of
 from stimuli.explainers.lessons import Lesson
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.learning.cases import Examples
-from stimuli.learning.learners import Answers, Learner, forest, held_out, simple_rule
+from stimuli.learning.learners import Answers, Learner, forest, held_out_score, simple_rule
 from stimuli.select.slots import Slot
 from stimuli.select.states import State
 from stimuli.settings.planning import planned_tasks
@@ -21,6 +23,8 @@ from stimuli.tasks.task import AnyPlayedTask
 from stimuli.tasks.trials import Cases, TrialTask
 
 FEWEST_CASES, MOST_SETS = 20, 4
+NEIGHBOURHOOD = 2
+"""The moments within which two states of an episode are much the same question."""
 SlotsByTask = Mapping[AnyPlayedTask, list[list[Slot]]]
 UNKNOWN: Literal["unknown"] = "unknown"
 
@@ -82,6 +86,7 @@ class _Run:
             return result
         scores = {
             "chance": _rounded(1 / len(set(cases.examples.answers))),
+            "noise": _rounded(_noise(cases, self._recordings.setup.pace.moment * NEIGHBOURHOOD)),
             "simple_rule": _rounded(_held_out_score(simple_rule, cases)),
             "ceiling": _rounded(_held_out_score(forest, cases)),
             "taught": {arm: self._taught(arm, cases) for arm in arms},
@@ -130,7 +135,18 @@ def _can_be_scored(cases: Cases) -> bool:
 
 
 def _held_out_score(learner: Learner, cases: Cases) -> float:
-    return cases.examples.score(held_out(learner, cases.examples, _episodes(cases.states)))
+    return held_out_score(learner, cases.examples, _episodes(cases.states))
+
+
+def _noise(cases: Cases, steps: int) -> float:
+    """Two standard errors of a score, if neighbours with one answer count as one question."""
+    weights: dict[object, float] = defaultdict(float)
+    examples = cases.examples
+    for state, answer, weight in zip(
+        cases.states, examples.answers, examples.balanced_weights, strict=True
+    ):
+        weights[state.recording, state.step // steps, answer] += weight
+    return math.hypot(*weights.values())
 
 
 def _rounded(share: float) -> float:

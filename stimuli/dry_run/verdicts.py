@@ -1,6 +1,5 @@
 """What a dry run's figures say, in the audit's rows and notes and in the power statement."""
 
-import math
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -22,6 +21,14 @@ def dry_run_findings(runs: dict[str, DryRun]) -> Iterator[Finding]:
 
 
 def dry_run_notes(manifest: Manifest) -> Iterator[str]:
+    runs = manifest.dry_run.values()
+    is_known = all(len(_known(run)) == len(manifest.conditions) > 1 for run in runs)
+    if runs and is_known and not _telling_tasks(manifest):
+        yield (
+            "In the dry run, a model learner does about as well in every arm, in each task with "
+            "trials. These may not touch what the arms differ in, so rest the study on another "
+            "outcome, or find out with a pilot."
+        )
     for task, run in manifest.dry_run.items():
         start = f"In the dry run of '{task}',"
         if run.matters is not None and run.matters < FEWEST_THAT_MATTER:
@@ -79,8 +86,8 @@ def primary_verdict(manifest: Manifest, task: str, pairs: list[tuple[str, str]])
 
 
 def noise(run: DryRun) -> float:
-    """The least difference in scores that counts: about two standard errors of one."""
-    return max(LEAST_DIFFERENCE, 1 / math.sqrt(max(1, run.states)))
+    """The least difference in scores that counts."""
+    return max(LEAST_DIFFERENCE, run.noise)
 
 
 def _known(run: DryRun) -> dict[str, float]:
@@ -88,14 +95,19 @@ def _known(run: DryRun) -> dict[str, float]:
 
 
 def _differ(run: DryRun, one: str, other: str) -> bool:
-    scores = _known(run)
-    return abs(scores[one] - scores[other]) >= noise(run)
+    first, second = (max(run.chance, _known(run)[arm]) for arm in (one, other))
+    return abs(first - second) >= noise(run)
 
 
-def _elsewhere(manifest: Manifest) -> str:
-    tasks = [
-        f"'{task}'"
+def _telling_tasks(manifest: Manifest) -> list[str]:
+    """The tasks in which the learner finds some arms to differ."""
+    return [
+        task
         for task, run in manifest.dry_run.items()
         if any(_differ(run, *pair) for pair in combinations(_known(run), 2))
     ]
-    return f" The arms do differ in {' and '.join(tasks)}." if tasks else " They differ in no task."
+
+
+def _elsewhere(manifest: Manifest) -> str:
+    tasks = " and ".join(f"'{task}'" for task in _telling_tasks(manifest))
+    return f" Its learner finds the arms to differ in {tasks}." if tasks else ""

@@ -5,6 +5,7 @@ Their settings are fixed, and the same for every game, task and arm.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,11 +61,13 @@ def simple_rule(examples: Examples) -> Guesser:
         return best([[first], *([first, column] for column in varying if column != first)])
 
 
-def held_out(learner: Learner, examples: Examples, episodes: NDArray[np.int64]) -> Answers:
-    """The learner's answer to each example, after it has learnt from other episodes alone."""
+def held_out_score(learner: Learner, examples: Examples, episodes: NDArray[np.int64]) -> float:
+    """The learner's score on each third of the episodes, after it has learnt from the others."""
     folds = np.unique(episodes, return_inverse=True)[1] % FOLDS
-    given = np.empty_like(examples.answers)
-    for fold in np.unique(folds):
-        is_tested = folds == fold
-        given[is_tested] = learner(examples[~is_tested])(examples.quantities[is_tested])
-    return given
+    given, tested = np.empty_like(examples.answers), [folds == fold for fold in np.unique(folds)]
+    for rows in tested:
+        given[rows] = learner(examples[~rows])(examples.quantities[rows])
+    # An answer that is common in one fold is rare in the others, which would score below chance.
+    if all(set(examples.answers[rows]) == set(examples.answers) for rows in tested):
+        return fmean(examples[rows].score(given[rows]) for rows in tested)
+    return examples.score(given)

@@ -6,48 +6,66 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 
 from stimuli.learning.cases import Examples
 from stimuli.learning.learners import simple_rule
+from stimuli.learning.quantities import NEAREST_MOVING
 
-MOST_RULES = 8
+AIM = 0.75
+"""The most that a simple rule may score."""
+MOST_RULES, MOST_WEIGHT = 8, 1000
 UNDER_THE_AIM = 0.03
 """A rule is brought this far under the aim, or its near relatives would each need a round."""
-MOST_BY_A_THRESHOLD = 0.75
+MOST_LEANING = 0.1
+"""On matched trials, the cue's area under the ROC curve lies this near to a half."""
+RAKINGS = 3
+CUE_QUANTILES = (0.25, 0.5, 0.75, 0.9)
 FEWEST_TO_MATCH, MOST_TO_POOL = 8, 48
 """Among fewer trials, some threshold is nearly always right by chance. Among more, none is."""
 
 
 class Matching:
-    """Weights on a pool of examples with two answers, under which no simple rule passes `aim`.
+    """Weights on a pool of examples with two answers, under which no simple rule passes `AIM`.
 
     The examples that the best rule gets right lose weight, then those of the next best, and so on.
+    Matching down to a half would leave little that a few lessons can teach. With `on_the_cue`, it
+    is done all the same for the one quantity that tells most, and for how near a moving figure is.
     """
 
-    def __init__(self, pool: Examples, aim: float) -> None:
-        self.pool, self._aim, self._right_by_rule = pool, aim, []
-        for _ in range(MOST_RULES if len(set(pool.answers)) > 1 else 0):
+    def __init__(self, pool: Examples, on_the_cue: bool) -> None:
+        self.pool, self._right_by_rule = pool, []
+        self._cues: list[int] = []
+        if len(set(pool.answers)) < 2:
+            return
+        if on_the_cue:
+            self._cues = [int(np.abs(_leanings(pool)).argmax()), NEAREST_MOVING]
+        for cue in self._cues * RAKINGS:
+            self.pool = _matched_on(self.pool, cue)
+        for _ in range(MOST_RULES):
             given = simple_rule(self.pool)(pool.quantities)
-            if self.pool.score(given) <= aim:
+            if self.pool.score(given) <= AIM:
                 break
-            is_right = given == pool.answers
-            self._right_by_rule.append(is_right)
+            self._right_by_rule.append(is_right := given == pool.answers)
             if is_right.all():
                 break
-            self.pool = self._discounted(given, is_right)
+            self.pool = _discounted(self.pool, given)
 
     def excess(self, rows_by_set: Sequence[list[int]], set_number: int) -> float:
         """How far rules pass their limits on one set's trials, and on all. 0 if they do not."""
         groups, of_all_sets = [rows_by_set[set_number]], list(chain.from_iterable(rows_by_set))
         if len(groups[0]) < len(of_all_sets) <= MOST_TO_POOL:
             groups.append(of_all_sets)
-        excess = 0.0
-        for rows in (np.array(rows) for rows in groups if len(rows) >= FEWEST_TO_MATCH):
-            by_rules = np.array([is_right[rows].sum() for is_right in self._right_by_rule])
-            by_thresholds = right_by_thresholds(self.pool[rows])
-            excess += np.square((by_rules - int(self._aim * len(rows))).clip(0)).sum()
-            excess += np.square((by_thresholds - MOST_BY_A_THRESHOLD * len(rows)).clip(0)).sum()
-        return float(excess)
+        return sum(self._excess(np.array(rows)) for rows in groups if len(rows) >= FEWEST_TO_MATCH)
+
+    def _excess(self, rows: NDArray[np.int64]) -> float:
+        trials = self.pool[rows]
+        right = [*(is_right[rows].sum() for is_right in self._right_by_rule)]
+        too_many = np.append(right_by_thresholds(trials), right) - AIM * len(rows)
+        if self._cues and len(set(trials.answers)) > 1:
+            leaning = np.abs(_leanings(trials, self._cues))
+            too_many = np.append(too_many, 2 * len(rows) * (leaning - MOST_LEANING))
+        return float(np.square(too_many.clip(0)).sum())
 
     def by_best_threshold(self, rows: list[int]) -> float | None:
         """The score of the best threshold on one quantity, fitted on these very trials."""
@@ -55,11 +73,29 @@ class Matching:
             return None
         return float(right_by_thresholds(self.pool[np.array(rows)]).max() / len(rows))
 
-    def _discounted(self, given: NDArray[np.str_], is_right: NDArray[np.bool_]) -> Examples:
-        pool = self.pool
-        while pool.score(given) > self._aim - UNDER_THE_AIM and pool.weights.min() > 1e-3:
-            pool = replace(pool, weights=np.where(is_right, 0.9 * pool.weights, pool.weights))
-        return pool
+
+def _discounted(pool: Examples, given: NDArray[np.str_]) -> Examples:
+    """The pool, with less weight on what a rule gets right, until that is under the aim."""
+    while pool.score(given) > AIM - UNDER_THE_AIM and pool.weights.max() < MOST_WEIGHT:
+        pool = replace(pool, weights=np.where(given == pool.answers, 1, 1.1) * pool.weights)
+    return pool
+
+
+def _leanings(examples: Examples, columns: list[int] | slice = slice(None)) -> NDArray[np.float64]:
+    """By quantity, the chance that it is larger for one answer than for the other, less a half."""
+    is_first = examples.answers == examples.answers[0]
+    ranks = rankdata(examples.quantities[:, columns], axis=0)
+    return np.asarray(ranks[is_first].mean(axis=0) - ranks[~is_first].mean(axis=0)) / len(examples)
+
+
+def _matched_on(pool: Examples, column: int) -> Examples:
+    """The pool, weighted so that both answers have the rarer one's spread of this quantity."""
+    names, counts = np.unique(pool.answers, return_counts=True)
+    values, is_rarer = pool.quantities[:, column], pool.answers == names[counts.argmin()]
+    bins = np.searchsorted(np.quantile(values[is_rarer], CUE_QUANTILES), values)
+    rarer, commoner = (np.bincount(bins, pool.weights * rows) for rows in (is_rarer, ~is_rarer))
+    factors = np.where(is_rarer, 1, ((rarer + 0.1) / (commoner + 0.1))[bins])
+    return replace(pool, weights=factors * pool.weights)
 
 
 def right_by_thresholds(examples: Examples) -> NDArray[np.int64]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Quantities = NDArray[np.float64]
 OUT_OF_VIEW = 9.0
 """Stands for a quantity of a figure that is not in view. It lies beyond any picture."""
+NEAREST_MOVING = 0
+"""The column with the distance from the player to the nearest figure that moves."""
 
 
 def quantities_of(glimpse: NDArray[Any], steps_ahead: int) -> Quantities:
@@ -22,7 +24,7 @@ def quantities_of(glimpse: NDArray[Any], steps_ahead: int) -> Quantities:
     distances = np.hypot(*offsets.T)
     is_moving = (np.hypot(*speeds[1:].T) > 0) & np.isfinite(distances)
     nearest_moving = distances[is_moving].min(initial=OUT_OF_VIEW)
-    parts = [glimpse, offsets, offsets_ahead, distances, nearest_moving]
+    parts = [nearest_moving, glimpse, offsets, offsets_ahead, distances]
     quantities = np.concatenate([np.ravel(part) for part in parts])
     return np.where(np.isnan(quantities), OUT_OF_VIEW, quantities)
 

@@ -14,8 +14,9 @@ from stimuli.record.surveys import Arrays, ProbedGlimpses, Survey, measured
 from stimuli.record.viewer import Glimpses, Viewer
 
 SAMPLED_STATES = 40
-SAMPLES = {Purpose.TEACH: SAMPLED_STATES, Purpose.CHOICE: SAMPLED_STATES, Purpose.HOLD: 100}
-"""How many random states of an episode get a hold. Matching trials takes a large pool."""
+HELD_STATES = 200
+"""The states of a set's first episodes that get a hold for trials. Matching takes a large pool."""
+UNSAMPLED = (Purpose.TEST, Purpose.FEEDBACK)
 CALIBRATING_STATES = 120
 """The states that give an agent's δ. Most holds open no gap, so a quantile needs many."""
 
@@ -92,7 +93,7 @@ class Recorder:
     def extend(self, pools: Sequence[Pool]) -> None:
         """Play each pool's next batch, or read it from the cache."""
         game, keys, units = self._setup.game, {}, {}
-        for pool in sorted(pools, key=lambda pool: pool.purpose not in SAMPLES):  # Slow first.
+        for pool in sorted(pools, key=lambda pool: pool.purpose in UNSAMPLED):  # Slow first.
             is_selected = pool.purpose in (Purpose.TEACH, Purpose.CHOICE)
             nominators = self._probes.nominators if is_selected else ()
             names = sorted(nominate.__name__ for nominate in nominators)
@@ -120,6 +121,9 @@ class Recorder:
         settings, pace, probes = self._setup.settings, self._setup.pace, self._probes
         testing = pool.purpose in (Purpose.TEST, Purpose.HOLD)
         calibrating = pool == self.calibrating_pool(pool.player) and not self.batches[pool]
+        samples = 0 if pool.purpose in UNSAMPLED else SAMPLED_STATES
+        if pool.purpose == Purpose.HOLD:
+            samples = max(SAMPLED_STATES // 2, HELD_STATES // max(2, settings.episodes))
         wanted = SAMPLED_STATES
         if not all(table.or_else(settings).delta for table in (settings, *settings.conditions)):
             wanted = max(wanted, CALIBRATING_STATES // len(self.next_batch(pool)))
@@ -129,7 +133,7 @@ class Recorder:
             lead_in=pace.lead_in,
             horizon=probes.test_horizon if testing else pace.follow,
             rollouts=self._setup.rollouts,
-            samples=SAMPLES.get(pool.purpose, 0),
+            samples=samples,
             calibration_samples=calibrating * wanted,
             # About δ's quantile of holds then lasts long enough to be seen as one.
             brief=pace.steps(LONG_HOLD_SECONDS),

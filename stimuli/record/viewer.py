@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,9 @@ from osf.simulators.factory import borrowed_simulators
 from stimuli.record.pace import Pace
 
 Glimpses = NDArray[np.float64]
-"""By state and figure: x, y, their change in a step, and size. NaN for a figure out of view."""
+"""By state and figure: x, y, their change in a step, size, and how far its next patch is to the
+player's right, left, bottom and top. NaN for what is not in view."""
+COLUMNS = 9
 SAMPLE_PICTURES = 24
 
 
@@ -48,7 +51,7 @@ class Viewer:
             self._glimpse(places[then], places[now])
             for then, now in zip(earlier, steps, strict=True)
         ]
-        return np.reshape(seen, (len(steps), len(self.figures), 5))
+        return np.reshape(seen, (len(steps), len(self.figures), COLUMNS))
 
     def _places(self, pictures: list[Frame]) -> list[NDArray[np.float64]]:
         """By figure, the x, y and size of each patch in the latest picture that shows it."""
@@ -64,7 +67,7 @@ class Viewer:
         self, before: list[NDArray[np.float64]], now: list[NDArray[np.float64]]
     ) -> NDArray[np.float64]:
         """The player's largest patch, and of each other figure the one nearest to the player."""
-        glimpse = np.full((len(self.figures), 5), np.nan)
+        glimpse = np.full((len(self.figures), COLUMNS), np.nan)
         for number, (earlier, patches) in enumerate(zip(before, now, strict=True)):
             if not len(patches):
                 continue
@@ -72,7 +75,9 @@ class Viewer:
             is_first = np.isnan(player).any()
             patch = patches[patches[:, 2].argmax()] if is_first else _nearest(patches, player)
             origin = _nearest(earlier, patch[:2]) if len(earlier) else patch
-            glimpse[number] = *patch[:2], *(patch[:2] - origin[:2]) / self.lag, patch[2]
+            glimpse[number, :5] = *patch[:2], *(patch[:2] - origin[:2]) / self.lag, patch[2]
+            if len(patches) > 1 and not is_first:
+                glimpse[number, 5:] = _clearances(patches[:, :2] - player, glimpse[0, 4] / 2)
         return glimpse
 
 
@@ -93,6 +98,15 @@ def _looks(
                 world.step(action)
         now = step
         yield step, pictures[::-1][: game.persistence] or [world.frame()]
+
+
+def _clearances(offsets: NDArray[np.float64], width: float) -> list[float]:
+    """How far the next patch is straight along each of the four directions."""
+    clearances = []
+    for axis, sign in product((0, 1), (1, -1)):
+        along, across = sign * offsets[:, axis], np.abs(offsets[:, 1 - axis])
+        clearances.append(min(along[(along > 0) & (across <= width)], default=np.nan))
+    return clearances
 
 
 def _nearest(patches: NDArray[np.float64], place: NDArray[np.float64]) -> NDArray[np.float64]:

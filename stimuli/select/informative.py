@@ -102,13 +102,14 @@ class Informative(Selection):
             ("a hold whose outcome is not seen", offering(self._parting), shows_in_every_arm),
             (SHOWS_NOTHING, offering(self._parting), shows),
             ("a hold that reaches no limit", offering(self._open_holds), shows),
-            ("a hold that does not show at its limit", offering(self._any_limit), lambda _: True),
         ]
-        last = self.any_state(request)
+        last = replace(self.any_state(request), is_last_resort=True)
         lesser = [
-            replace(last, candidates=candidates, passes=passes, concession=concession)
+            Need(candidates, last.shortage, concession=concession, passes=passes)
             for concession, candidates, passes in lesser_kinds
         ]
+        unseen = "a hold that does not show at its limit"
+        lesser.append(replace(last, candidates=offering(self._any_limit), concession=unseen))
         fallback = Need.in_turn([*lesser, last])
 
         def need(holds: Holds, wanted: str) -> Need:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
-from itertools import chain, islice, tee, zip_longest
+from itertools import chain, islice, product, tee, zip_longest
 from typing import Protocol
 
 from stimuli.record.recorder import Recorder
@@ -11,8 +11,7 @@ from stimuli.select.repeats import NEAR, OVERLAP, REPEAT, Repeats
 from stimuli.select.slots import FEWEST_ITEMS, Need, Slot
 from stimuli.select.states import State
 
-LAST_RESORTS = ((), (NEAR,), (NEAR, OVERLAP), (NEAR, OVERLAP, REPEAT))
-MOST_COMPARED = 120
+MOST_COMPARED, MOST_COMPARED_AT_LAST = 120, 600
 """The most candidates among which a slot looks for the one that goes best with the others."""
 MOST_MISSES_IN_A_ROW = 25
 """The most states of one batch that may fail the slow tests before the batch is given up."""
@@ -72,10 +71,11 @@ class Picker:
 
     def improve(self, slots: Sequence[Slot]) -> None:
         """Swap states, one slot at a time, for as long as that lessens the slots' misfit."""
-        for _ in range(MOST_ROUNDS):
-            swapped = [self._swap(slot) for slot in slots if slot.is_filled]
-            if not any(swapped):
-                return
+        for compared in (MOST_COMPARED, MOST_COMPARED_AT_LAST):
+            for _ in range(MOST_ROUNDS):
+                swapped = [self._swap(slot, compared) for slot in slots if slot.is_filled]
+                if not any(swapped):
+                    break
 
     def empty(self, slot: Slot) -> None:
         self.repeats.remove(slot)
@@ -104,16 +104,17 @@ class Picker:
         return state is not None
 
     def _take_last_resort(self, slot: Slot) -> None:
-        for conceded in LAST_RESORTS:
-            if any(self._take_first(slot, need, conceded) for need in slot.need.and_fallbacks()):
-                return
+        for repeating in ((), (OVERLAP,), (OVERLAP, REPEAT)):
+            for need, near in product(slot.need.and_fallbacks(), ((), (NEAR,))):
+                if self._take_first(slot, need, near + repeating):
+                    return
 
-    def _swap(self, slot: Slot) -> bool:
+    def _swap(self, slot: Slot, compared: int) -> bool:
         if slot.misfit is None or not (before := slot.misfit(slot.state)):
             return False
         state, concessions = slot.state, slot.concessions
         self.empty(slot)
-        for batch, other in self._in_order(slot, slot.need):
+        for batch, other in self._in_order(slot, slot.need, compared):
             if slot.misfit(other) >= before:
                 break
             if self.repeats.allows(other, slot) and self._passes(slot.need, batch, other):
@@ -122,10 +123,12 @@ class Picker:
         self.take(slot, state, concessions)
         return False
 
-    def _in_order(self, slot: Slot, need: Need) -> Iterator[tuple[int, State]]:
+    def _in_order(
+        self, slot: Slot, need: Need, compared: int = MOST_COMPARED
+    ) -> Iterator[tuple[int, State]]:
         candidates, misfit = self._candidates(slot, need), slot.misfit
         if misfit:
-            yield from sorted(islice(candidates, MOST_COMPARED), key=lambda pair: misfit(pair[1]))
+            yield from sorted(islice(candidates, compared), key=lambda pair: misfit(pair[1]))
         yield from candidates
 
     def _candidates(self, slot: Slot, need: Need) -> Iterator[tuple[int, State]]:

@@ -205,6 +205,13 @@ class StimuliSettings(Threshold):
             raise ValueError(f"two conditions are named '{repeated[0]}'; give each its own name")
         return self
 
+    @field_validator("replacements")
+    @classmethod
+    def _replace_vetoed_items(cls, chosen: dict[str, str], field: ValidationInfo) -> dict[str, str]:
+        if kept := [item for item in chosen if item not in field.data.get("veto", chosen)]:
+            raise ValueError(f"'{kept[0]}' is not in veto. Add it there, or remove it here")
+        return chosen
+
     def without_wording(self) -> dict[str, JsonValue]:
         """The settings that a bundle depends on, with their files under public names."""
         settings = self.model_dump(mode="json", exclude={"game_info"})

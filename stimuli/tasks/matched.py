@@ -19,9 +19,10 @@ if TYPE_CHECKING:  # It loads the emulator.
 
 
 class MatchedTask(TrialTask[Table]):
-    """Its trials are drawn as they come, and then swapped until no simple rule passes `aim`."""
+    """Its trials are drawn as they come, and then swapped until no simple rule solves them."""
 
-    aim: ClassVar[float]
+    is_matched_on_the_cue: ClassVar[bool] = False
+    """Whether the most telling visible quantity must tell nothing at all."""
     shuffles_options = True
     fewest = 0
 
@@ -35,7 +36,8 @@ class MatchedTask(TrialTask[Table]):
         self._pool = different(case for case in found if self.can_be_shown(case.state))
         self._rows = {case.scene: row for row, case in enumerate(self._pool)}
         self._scored = [[slot for slot in slots if not slot.is_practice] for slots in by_set]
-        self._matching = Matching(Examples.of([case.example for case in self._pool]), self.aim)
+        examples = Examples.of([case.example for case in self._pool])
+        self._matching = Matching(examples, self.is_matched_on_the_cue)
         scored = [slot for slots in self._scored for slot in slots]
         for slot in scored:
             slot.misfit = partial(self._excess_with, slot)

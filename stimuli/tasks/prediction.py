@@ -21,6 +21,7 @@ from stimuli.bundle import Finding, Phrase, Trial, Trials
 from stimuli.learning.cases import Example, Examples
 from stimuli.learning.quantities import quantities_of
 from stimuli.record.pools import Player, Purpose, Recording
+from stimuli.render.rendered import RenderedClips
 from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State
 from stimuli.settings import SettingError
@@ -108,6 +109,16 @@ class Prediction(TrialTask[PredictionTable]):
         most = counts[-2] + (len(filled) == self.own.items) if filled else 0
         return [s for n, s in enumerate(filled) if _count(filled[:n], s.wanted) < most]
 
+    def pages(self, slots: list[Slot], clips: RenderedClips) -> Trials:
+        """Unless the study names them, an answer that is never right is not offered."""
+        pages = super().pages(slots, clips)
+        right = {trial.answer for trial in pages.trials}
+        if self.own.answers or len(right) < 2:
+            return pages
+        trials = [_offering(trial, right) for trial in pages.trials]
+        practice = pages.practice and _offering(pages.practice, {*right, pages.practice.answer})
+        return pages.model_copy(update={"trials": trials, "practice": practice})
+
     def question(self, slot: Slot) -> dict[str, Any]:
         moment, pace = self._moment(slot.state), self.setup.pace
         length = pace.duration(pace.seconds(pace.moment))
@@ -123,7 +134,7 @@ class Prediction(TrialTask[PredictionTable]):
         note = ""
         for pages in sets:
             given = Counter(trial.answer for trial in pages.trials)
-            counts = [given[answer] for answer in self._answers]
+            counts = [given[answer] for answer in pages.trials[0].options]
             if not min(counts) or max(counts) - min(counts) > 1:
                 note = (
                     f"A set's {len(pages.trials)} {self.name} trials are not balanced over the "
@@ -293,6 +304,14 @@ _SURVEYED = ("steps", "matters", "glimpses")
 
 def _count(slots: list[Slot], wanted: Hashable) -> int:
     return sum(slot.wanted == wanted for slot in slots)
+
+
+def _offering(trial: Trial, answers: set[str]) -> Trial:
+    options = {answer: None for answer in trial.options if answer in answers}
+    q_values = {
+        answer: value for answer, value in (trial.q_values or {}).items() if answer in answers
+    }
+    return trial.model_copy(update={"options": options, "q_values": q_values})
 
 
 def _lead(trial: Trial) -> float:

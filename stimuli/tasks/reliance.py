@@ -51,7 +51,8 @@ class RelianceTable(TrialTable):
 
 class Reliance(MatchedTask[RelianceTable]):
     table_class, noun = RelianceTable, "reliance trial"
-    signal, aim, fewest = TAKE_OVER, 0.6, 2
+    signal, fewest = TAKE_OVER, 2
+    is_matched_on_the_cue = True
 
     def needs(self) -> list[tuple[Hashable, Need]]:
         needs = [

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from stimuli.bundle import Clip, ExplainedItem, Finding
+from stimuli.bundle import Clip, ExplainedItem, Finding, Item
 from stimuli.bundle.pages import Layout
 from stimuli.record.pools import Player, Pool, Purpose
 from stimuli.render.rendered import Place, RenderedClips
@@ -93,6 +93,10 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
                 shown = {"clip": drawn.clip, "caption": drawn.caption, "measures": measures}
                 items[arm].append(ExplainedItem(**origin_of(slot) | shown))
         return items
+
+    def cards(self, slot: Slot, clips: RenderedClips) -> dict[str, Item]:
+        """One slot's item, as each condition sees it."""
+        return {arm: item for arm, items in self.explained([slot], clips).items() for item in items}
 
     def introductions(self, slots: list[Slot], clips: RenderedClips) -> dict[str, Clip]:
         """For each condition, the labelled still of the first of these slots that it sees."""

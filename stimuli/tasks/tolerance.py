@@ -43,8 +43,6 @@ class Tolerance(MatchedTask[ToleranceTable]):
     table_class, noun = ToleranceTable, "tolerance trial"
     names_action = True
     picks_in_round = 3
-    aim = 0.75
-    """Matching to a half would leave little that a few lessons can teach."""
 
     def faults(self) -> Iterator[Fault]:
         lengths = len(self.own.lengths)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import mean
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from stimuli.bundle import Trial, Trials
+from stimuli.bundle import Item, Trial, Trials
 from stimuli.learning.cases import Example, Examples
 from stimuli.record.pools import Purpose, Recording
 from stimuli.render.rendered import Place, RenderedClips
@@ -108,6 +108,9 @@ class TrialTask(OneAgentTask[Table, Trials]):
             # A scored trial's still could give its answer away.
             introductions=self.introductions(practice, clips),
         )
+
+    def cards(self, slot: Slot, clips: RenderedClips) -> dict[str, Item]:
+        return self._trial(slot, clips).cards()
 
     def guessing(self, sets: list[Trials]) -> dict[str, float]:
         trials = scored_trials(sets)

@@ -54,15 +54,34 @@ def set_delta(study: Study, delta: float, database: str | None = None) -> None:
 
 def set_veto(study: Study, item: str, is_vetoed: bool, database: str | None = None) -> None:
     def change(tables: Tables) -> None:
-        if "veto" not in tables["stimuli"]:
-            tables["stimuli"]["veto"] = []
-        vetoes = tables["stimuli"]["veto"]
-        if is_vetoed and item not in vetoes:
-            vetoes.append(item)
-        while not is_vetoed and item in vetoes:
-            vetoes.remove(item)
+        _veto(tables["stimuli"], item, is_vetoed)
 
     _save(study, _edited(study.file, "stimuli", change), change, database)
+
+
+def set_replacement(study: Study, item: str, chosen: str, database: str | None = None) -> None:
+    """Veto an item, and name the one that is to take its place."""
+
+    def change(tables: Tables) -> None:
+        stimuli = tables["stimuli"]
+        _veto(stimuli, item, is_vetoed=True)
+        if "replacements" not in stimuli:
+            stimuli["replacements"] = tomlkit.inline_table()
+        stimuli["replacements"][item] = chosen
+
+    _save(study, _edited(study.file, "stimuli", change), change, database)
+
+
+def _veto(stimuli: Any, item: str, is_vetoed: bool) -> None:
+    if "veto" not in stimuli:
+        stimuli["veto"] = []
+    vetoes = stimuli["veto"]
+    if is_vetoed and item not in vetoes:
+        vetoes.append(item)
+    while not is_vetoed and item in vetoes:
+        vetoes.remove(item)
+    if not is_vetoed and item in stimuli.get("replacements", {}):
+        del stimuli["replacements"][item]
 
 
 def set_cap(study: Study, participants: int, database: str | None = None) -> None:

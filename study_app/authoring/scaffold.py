@@ -13,6 +13,8 @@ from study_app.authoring.translation import as_toml
 from study_app.files.private import keep_out_of_git
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
+FROM_DRY_RUNS = ("primary", "why", "tolerance", "predictions")
+"""A preset's keys that follow from how its own agent did in the dry run."""
 
 
 def start_study(
@@ -75,6 +77,11 @@ def _for_own_game(
         known, actions = fit_game(world, spec.env), world.action_names
     own = {"game": game, "known": known, "unnamed": [] if known.groups else actions}
     own["sees_pixels"] = spec.observation == "pixels"
+    if values["agent"] or "primary" in values:
+        tuned = {key: value for key, value in tuned.items() if key not in FROM_DRY_RUNS}
+    is_as_tried = not values["agent"] and canonical_env(game) == canonical_env(values["game"])
+    if not (is_as_tried or "why" in tuned):
+        own["why"] = ""
     # Settings that suit the shipped agents of a fitted game would not suit another agent.
     return ({} if known.fit_defaults and values["agent"] else tuned) | own
 

@@ -1,4 +1,4 @@
-"""The words that participants see around a clip: labels above its panels, and cues under them."""
+"""The words around a clip: labels above its panels, cues under them, and its caption or key."""
 
 from functools import cache
 from pathlib import Path
@@ -6,8 +6,13 @@ from pathlib import Path
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from stimuli.bundle import Clip
+from stimuli.audit.contact_sheet import measure_lines
+from stimuli.audit.text import listed
+from stimuli.bundle import Clip, ExplainedItem, Item, Trial
 from stimuli.bundle.wording import Wording
+from study_app.workbench.bench import plain
+
+PANEL_WIDTH = 230
 
 
 def show_panel_labels(clip: Clip, wording: Wording) -> None:
@@ -41,3 +46,21 @@ def _cue_lines() -> ComponentRenderer:
     script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     styles = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
     return st.components.v2.component("cue_lines", js=script, css=styles)
+
+
+def show_words(item: Item, wording: Wording) -> None:
+    """An explanation's caption and measures, or a trial's question and key."""
+    if isinstance(item, ExplainedItem):
+        st.text(wording.say(item.caption))
+        st.caption(plain(", ".join(measure_lines(item.measures))))
+    if isinstance(item, Trial):
+        st.text(wording.say(item.prompt))
+        st.text(f"Key: {wording.options(item)[item.answer]}")
+        if item.q_values:
+            st.caption(plain(f"Q, in value units: {listed(item.q_values)}"))
+
+
+def card_width(item: Item) -> int:
+    clip = item.clip
+    is_wide = clip.width > 2 * clip.height or not clip.panels
+    return PANEL_WIDTH * max(len(clip.panels), 2 if is_wide else 1)

@@ -56,7 +56,7 @@ def page(bench: Bench) -> None:
 
 def _setup_of(study: Study) -> Setup:
     with study.pointing_into_file():
-        stimuli = study.stimuli.model_copy(update={"veto": []})
+        stimuli = study.stimuli.model_copy(update={"veto": [], "replacements": {}})
         key = read_inputs(stimuli, study.folder).key + stimuli.game_info.model_dump_json()
         return _loaded(key, study)
 

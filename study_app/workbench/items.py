@@ -2,14 +2,10 @@
 
 import streamlit as st
 
-from stimuli.audit.contact_sheet import measure_lines
-from stimuli.audit.text import listed
 from stimuli.bundle import (
-    ExplainedItem,
     Item,
     Manifest,
     TaskPages,
-    Trial,
     clip_path,
     still_path,
 )
@@ -17,12 +13,11 @@ from stimuli.bundle.pages import Row
 from stimuli.generate import wording_of
 from study_app.authoring.editing import set_veto
 from study_app.workbench.bench import Bench, plain
-from study_app.workbench.clips import show_cues, show_panel_labels
+from study_app.workbench.clips import card_width, show_cues, show_panel_labels, show_words
 from study_app.workbench.pilot import show_item_figures
 from study_app.workbench.pilot_answers import PilotFigures
+from study_app.workbench.replacements import choose_replacement
 from study_app.workbench.scored_items import scored_items
-
-PANEL_WIDTH = 230
 
 
 class TaskView:
@@ -56,7 +51,7 @@ class TaskView:
         with st.container(horizontal=True, width="content"):
             for place, (label, item) in enumerate(row.cards.items()):
                 card_key = f"{key} card {place}"
-                with st.container(width=_card_width(item), gap="xsmall"):
+                with st.container(width=card_width(item), gap="xsmall"):
                     self._card(label, item, card_key)
                     if len(items) > 1:
                         owners = [name for name, card in row.cards.items() if card.id == item.id]
@@ -79,20 +74,13 @@ class TaskView:
         else:
             st.video(clip_path(bundle, clip.id))
             show_cues(clip, wording, key)
-        if isinstance(item, ExplainedItem):
-            st.text(wording.say(item.caption))
-            st.caption(plain(", ".join(measure_lines(item.measures))))
-        if isinstance(item, Trial):
-            st.text(wording.say(item.prompt))
-            st.text(f"Key: {wording.options(item)[item.answer]}")
-            if item.q_values:
-                st.caption(plain(f"Q, in value units: {listed(item.q_values)}"))
+        show_words(item, wording)
 
     def _pilot_lines(self, row: Row) -> None:
         """The figures of the row's question. They stand under the row, as they are no arm's."""
         for item in scored_items(self._task):
             if self._pilot and item.is_shown_in(row):
-                with st.container(width=sum(map(_card_width, row.cards.values())), gap="xsmall"):
+                with st.container(width=sum(map(card_width, row.cards.values())), gap="xsmall"):
                     figures = self._pilot.items[self._name][item.id]
                     show_item_figures(figures, self._pilot.is_simulated)
 
@@ -109,11 +97,8 @@ class TaskView:
             else:
                 done = f"Vetoed {item.id}. Generate to replace it."
                 bench.edit_button(f"Veto {name}", done, set_veto, item.id, True, key=key)
+                is_busy = bench.is_frozen or bench.generation.is_running
+                if st.button("Replace…", key=f"replace {key}", disabled=is_busy):
+                    choose_replacement(bench, item.id, self._wording)
             if item.id in self._fresh:
                 st.badge("changed", color="blue")
-
-
-def _card_width(item: Item) -> int:
-    clip = item.clip
-    is_wide = clip.width > 2 * clip.height or not clip.panels
-    return PANEL_WIDTH * max(len(clip.panels), 2 if is_wide else 1)

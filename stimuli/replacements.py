@@ -1,0 +1,46 @@
+"""Items that could take the place of one in the bundle, for a researcher to choose from."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from osf.workers import no_progress, workers
+from stimuli.build import load, picked
+from stimuli.bundle import Item
+from stimuli.cache import Cache
+from stimuli.render.renderer import Renderer
+from stimuli.select.vetoes import Vetoes
+from stimuli.settings import StimuliSettings
+
+OFFERS = 3
+
+
+class Offer(NamedTuple):
+    id: str
+    cards: dict[str, Item]
+    """The item as each arm would see it."""
+    videos: dict[str, bytes]
+    """By clip id."""
+    concessions: list[str]
+    """What it has in place of what its task asks for."""
+
+
+def offers_for(item: str, settings: StimuliSettings, folder: Path) -> list[Offer]:
+    """The best replacements. The first is the one that a plain veto gives. No bundle changes."""
+    cache = Cache(folder / ".cache")
+    with workers():
+        recordings, slots_by_task = picked(*load(settings, folder), cache, no_progress)
+        slot, states = Vetoes(recordings.picker).replacements(item, OFFERS)
+        slots = [replace(slot) for _ in states]
+        for copy, state in zip(slots, states, strict=True):
+            copy.state = state
+        renderer = Renderer(recordings.queries, cache)
+        renderer.add(slots)
+        clips = renderer.run(no_progress)
+    [task] = (task for task, by_set in slots_by_task.items() if any(slot in own for own in by_set))
+    offers = []
+    for number, copy in enumerate(slots):
+        cards = task.cards(copy, clips)
+        videos = {card.clip.id: cache.get(card.clip.id) or b"" for card in cards.values()}
+        offers.append(Offer(copy.state.id, cards, videos, [] if number else slot.concessions))
+    return offers
