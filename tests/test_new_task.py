@@ -11,14 +11,14 @@ import pytest
 from pydantic import Field
 
 from osf.errors import UserError
-from stimuli.bundle import Phrase, Trials
+from stimuli.bundle import Phrase
 from stimuli.bundle.wording import stimuli_text
-from stimuli.select.picking import Need, Slot
+from stimuli.select.slots import Need
 from stimuli.select.states import sampled_states
 from stimuli.settings import SettingError
 from stimuli.settings.planning import planned_tasks
-from stimuli.settings.tasks import TASKS, OneAgentTable
-from stimuli.tasks.task import TrialTask, make_trial
+from stimuli.settings.tasks import TASKS, TrialTable
+from stimuli.tasks.trials import TrialTask
 from study_app.study import load_study
 from study_app.study.wording import default_text
 from tests.commands import run
@@ -31,6 +31,9 @@ ANSWERS = ["rises", "falls"]
 WORDING = {
     "value_trend.intro_title": "Its outlook",
     "value_trend.intro": "You will see {count} moments.",
+    "value_trend.practice_title": "Practice",
+    "value_trend.feedback_title": "That was the practice",
+    "value_trend.feedback": "It is “{answer}”.",
     "value_trend.title": "Outlook {number} of {count}",
     "value_trend.question": "Does its hope rise or fall in {steps} steps?",
     "value_trend.rises": "It rises",
@@ -56,7 +59,7 @@ consent.details = "The lab."
 """
 
 
-class ValueTrendTable(OneAgentTable):
+class ValueTrendTable(TrialTable):
     items: int = Field(2, ge=2, multiple_of=2, description="Trials.")
     steps_ahead: int = Field(1, ge=1, le=5, description="How far on the value is compared.")
 
@@ -69,12 +72,10 @@ class ValueTrend(TrialTask):
     def hold_seconds(self):
         return [0.5]
 
-    def slots(self, set_number):
+    def needs(self):
         shortage = partial(SettingError, self.key("items"), "Too few states.")
-        return [
-            Slot(self.pool(set_number), Need(partial(self.states, key), shortage), wanted=key)
-            for key in ANSWERS * (self.own.items // 2)
-        ]
+        needs = [(key, Need(partial(self.states, key), shortage)) for key in ANSWERS]
+        return needs * (self.own.items // 2)
 
     def states(self, answer, recordings):
         for state in sampled_states(recordings):
@@ -82,13 +83,12 @@ class ValueTrend(TrialTask):
             if (then > now) == (answer == "rises"):
                 yield state
 
-    def pages(self, slots, clips):
-        asked = {
+    def question(self, slot):
+        return {
             "prompt": Phrase(key=f"{self.name}.question", values={"steps": self.own.steps_ahead}),
             "options": {key: Phrase(key=f"{self.name}.{key}") for key in ANSWERS},
+            "answer": slot.wanted,
         }
-        trials = [make_trial(slot, clips, answer=slot.wanted, **asked) for slot in slots]
-        return Trials(**self.naming, trials=trials)
 
 
 @pytest.fixture
@@ -164,7 +164,10 @@ def test_it_has_settings_of_its_own(study):
     [
         ("steps_ahead = 9", r"line \d+: stimuli.tasks\[1\].steps_ahead: 9 will not do"),
         ("steps_ahaed = 3", "unknown key. Did you mean 'steps_ahead'"),
-        ("feedback = true", "a value_trend task has no feedback. Its keys are: agent, items, st"),
+        (
+            "feedback = true",
+            "a value_trend task has no feedback. Its keys are: agent, explained, items, st",
+        ),
     ],
 )
 def test_a_mistake_in_its_settings_is_named(study, written, message):

@@ -74,16 +74,20 @@ class Finding(BaseModel, frozen=True):
     note: str = ""
 
 
-class DryRun(BaseModel, frozen=True):
-    """What a model learner makes of one task's trials. A score is None where it is not known."""
+Score = float | Literal["unknown"]
+UNKNOWN: Score = "unknown"
 
-    matters: float | None
+
+class DryRun(BaseModel, frozen=True):
+    """What a model learner makes of one task's trials."""
+
+    matters: Score
     """The share of the trials in which another answer would be clearly wrong."""
-    simple_rule: float | None
+    simple_rule: Score
     """The score of the best rule on one or two visible quantities."""
-    ceiling: float | None
+    ceiling: Score
     """The learner's score after many other episodes."""
-    taught: dict[str, float | Literal["unknown"]]
+    taught: dict[str, Score]
     """The learner's score from what each condition's clips show."""
     chance: float
     states: int

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,14 @@ from stimuli.tasks.recordings import Recordings
 
 LABEL = "Dry run"
 NOT_SHOWN = -1
+
+
+class _Row(NamedTuple):
+    """A `Sight`, with raw actions."""
+
+    glimpse: NDArray[np.float64]
+    actions: list[int]
+    fails_after: float
 
 
 def lessons_of(
@@ -72,45 +81,51 @@ def _readings(queries: Sequence[Query], arm: ArmExplainer) -> Arrays:
 
 
 def _own_play(query: Query, failures: Steps, viewer: Viewer) -> Arrays:
-    end = min(query.step + query.follow, len(query.episode))
-    play = Play(query.episode, query.step - query.pace.lead_in, end)
-    return _watched([(play, failures, [query.step])], query, viewer)
+    """The sights of the clip's own play, that of the query first."""
+    start, end = query.step - query.pace.lead_in, min(query.step + query.follow, len(query.episode))
+    # Once it is seen to fail, the agent may only seem to be playing.
+    end = min([end, *(step + 1 for step in failures if step >= query.step)])
+    others = [step for step in _steps_seen(start, end, viewer) if step != query.step]
+    play = Play(query.episode, start, end)
+    return _stacked(list(_watch(play, [query.step, *others], failures, query, viewer)))
 
 
 def _facts(query: Query, arm: ArmExplainer, viewer: Viewer) -> Arrays:
-    facts = arm.facts(query)
-    plays = [
-        (play, np.flatnonzero(play.episode.failures), list[int]()) for play in facts.other_play
-    ]
+    facts, rows = arm.facts(query), list[_Row]()
+    for play in facts.other_play:
+        steps, failures = _steps_seen(play.start, play.end, viewer), play.episode.failures
+        rows += _watch(play, steps, np.flatnonzero(failures), query, viewer)
     told = {"as_good_for": facts.as_good_for, "is_worse_after": facts.is_worse_after}
-    return _watched(plays, query, viewer) | {name: np.array(told[name]) for name in told}
+    return _stacked(rows) | {name: np.array(value) for name, value in told.items()}
 
 
-def _watched(plays: list[tuple[Play, Steps, list[int]]], query: Query, viewer: Viewer) -> Arrays:
-    """The sights of each play, given with its failures and any steps that are to come first."""
-    glimpses, actions, fails_after = [], [], []
-    longest = max((play.end - play.start for play, _, _ in plays), default=0)
+def _steps_seen(start: int, end: int, viewer: Viewer) -> list[int]:
+    return list(range(start + viewer.lag, end, viewer.lag))
+
+
+def _watch(
+    play: Play, steps: list[int], failures: Steps, query: Query, viewer: Viewer
+) -> Iterator[_Row]:
+    episode, start, end = play
     with borrowed_simulators(query.agent.spec, 1) as [world]:
-        for (episode, start, end), failures, first in plays:
-            # After a failure that ends a life, the agent only seems to be playing.
-            end = min([end, *(step + 1 for step in failures if step >= max([start, *first]))])
-            steps = [
-                *first,
-                *(s for s in range(start + viewer.lag, end, viewer.lag) if s not in first),
-            ]
-            glimpses += list(viewer.glimpses(world, episode, steps))
-            seen = [
-                seen_action(world, episode, step, episode.action(step), query.answers, query.game)
-                for step in range(start, end)
-            ]
-            for step in steps:
-                actions.append([*seen[step - start :], *[NOT_SHOWN] * longest][:longest])
-                ahead = [failure - step + 1 for failure in failures if step <= failure < end]
-                fails_after.append(min(ahead, default=np.inf))
+        glimpses = viewer.glimpses(world, episode, steps)
+        actions = [
+            seen_action(world, episode, step, episode.action(step), query.answers, query.game)
+            for step in range(start, end)
+        ]
+    for step, glimpse in zip(steps, glimpses, strict=True):
+        ahead = [failure - step + 1 for failure in failures if step <= failure < end]
+        yield _Row(glimpse, actions[step - start :], min(ahead, default=np.inf))
+
+
+def _stacked(rows: list[_Row]) -> Arrays:
+    actions = np.full((len(rows), max((len(row.actions) for row in rows), default=0)), NOT_SHOWN)
+    for padded, row in zip(actions, rows, strict=True):
+        padded[: len(row.actions)] = row.actions
     return {
-        "glimpses": np.array(glimpses),
-        "actions": np.array(actions, int),
-        "fails_after": np.array(fails_after, float),
+        "glimpses": np.array([row.glimpse for row in rows]),
+        "actions": actions,
+        "fails_after": np.array([row.fails_after for row in rows], float),
     }
 
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from stimuli.bundle import DryRun
+from stimuli.bundle.manifest import UNKNOWN, DryRun, Score
 from stimuli.dry_run.lessons import lessons_of, readings_of
 from stimuli.explainers.lessons import Lesson
 from stimuli.explainers.loading import ArmExplainer
@@ -26,7 +26,6 @@ FEWEST_CASES, MOST_SETS = 20, 4
 NEIGHBOURHOOD = 2
 """The moments within which two states of an episode are much the same question."""
 SlotsByTask = Mapping[AnyPlayedTask, list[list[Slot]]]
-UNKNOWN: Literal["unknown"] = "unknown"
 
 
 def dry_run(recordings: Recordings, slots: SlotsByTask) -> dict[str, DryRun]:
@@ -75,9 +74,9 @@ class _Run:
         known = [known for slot in self._trials if (known := task.matters(slot)) is not None]
         arms = [condition.name for condition in task.study.conditions]
         result = DryRun(
-            matters=_rounded(fmean(known)) if known else None,
-            simple_rule=None,
-            ceiling=None,
+            matters=_rounded(fmean(known)) if known else UNKNOWN,
+            simple_rule=UNKNOWN,
+            ceiling=UNKNOWN,
             taught=dict.fromkeys(arms, UNKNOWN),
             chance=_rounded(1 / len({task.question(slot)["answer"] for slot in self._trials})),
             states=len(cases.states) if cases else 0,
@@ -93,7 +92,7 @@ class _Run:
         }
         return result.model_copy(update=scores)
 
-    def _taught(self, condition: str, cases: Cases) -> float | Literal["unknown"]:
+    def _taught(self, condition: str, cases: Cases) -> Score:
         """The mean over the sets, each of which teaches a learner of its own."""
         arm = next((a for a in self._recordings.arms if a.condition.name == condition), None)
         study = self._task.study

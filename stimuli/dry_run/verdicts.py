@@ -31,13 +31,13 @@ def dry_run_notes(manifest: Manifest) -> Iterator[str]:
         )
     for task, run in manifest.dry_run.items():
         start = f"In the dry run of '{task}',"
-        if run.matters is not None and run.matters < FEWEST_THAT_MATTER:
+        if isinstance(run.matters, float) and run.matters < FEWEST_THAT_MATTER:
             yield (
                 f"{start} another answer is clearly wrong in only {run.matters:.0%} of the trials. "
                 "The rest are near-ties, which no explanation can help with. Ask for fewer trials, "
                 "raise max_episodes, or rest the study on another task."
             )
-        if run.ceiling is None or run.simple_rule is None:
+        if isinstance(run.ceiling, str) or isinstance(run.simple_rule, str):
             continue
         best = max(run.ceiling, run.simple_rule, *_known(run).values())
         if best < run.chance + noise(run):

@@ -17,6 +17,7 @@ from stimuli.record.appearances import fingerprint
 from stimuli.record.pace import Pace
 from stimuli.record.probing import ProbedEpisode
 
+FAILED = "clip.cue_failed"
 __all__ = ["Explainer", "Explanation", "Facts", "Panel", "Phrase", "Play", "Query"]
 
 
@@ -128,6 +129,20 @@ class Query:
                 world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
             frames += film(world, actions, self._watch)
         return without_flicker(frames, self.game)
+
+    def failure_cue(self, actions: Iterable[int], rollout: int = 0) -> dict[int, Phrase]:
+        """A panel's cue for the frame at which these actions lose a point, a life or the game."""
+        with borrowed_simulators(self.agent.spec, 1) as [world]:
+            self.episode.seek(world, self.step)
+            if rollout:
+                world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
+            for steps, action in enumerate(actions):
+                step = world.step(action)
+                if world.has_failed(step, self.episode.usual_reward):
+                    return {self.frame_index(steps): Phrase(key=FAILED)}
+                if step.episode_end:
+                    break
+        return {}
 
     def observations(self) -> Observation:
         """What the agent observes at each step of `original`, from the start of the lead-in."""

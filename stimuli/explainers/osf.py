@@ -66,7 +66,9 @@ def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:
         # A cap or an episode's end is no boundary, so nothing is marked or shown beyond it.
         return Panel(label, query.film([hold.action] * hold.steps, rollout), cues)
     cues[end] = Phrase(key="osf.cue_past")
-    return Panel(label, query.film([hold.action] * query.follow, rollout), cues, limit=end)
+    held = [hold.action] * query.follow
+    cues |= {max(end, frame): cue for frame, cue in query.failure_cue(held, rollout).items()}
+    return Panel(label, query.film(held, rollout), cues, limit=end)
 
 
 def _caption(query: Query, holds: list[Hold]) -> Phrase:

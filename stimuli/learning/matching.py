@@ -85,7 +85,7 @@ def _leanings(examples: Examples, columns: list[int] | slice = slice(None)) -> N
     """By quantity, the chance that it is larger for one answer than for the other, less a half."""
     is_first = examples.answers == examples.answers[0]
     ranks = rankdata(examples.quantities[:, columns], axis=0)
-    return np.asarray(ranks[is_first].mean(axis=0) - ranks[~is_first].mean(axis=0)) / len(examples)
+    return np.asarray((ranks[is_first].mean(axis=0) - ranks[~is_first].mean(axis=0)) / len(ranks))
 
 
 def _matched_on(pool: Examples, column: int) -> Examples:

@@ -1,10 +1,12 @@
 """Lays panels out in time. Every explanation gets the same length, pauses and mask here."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from osf.games import Sign
 from osf.pictures.footage import masked
@@ -12,7 +14,7 @@ from osf.pictures.sprites import find_sprite, with_whole_sprite
 from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
-from stimuli.explainers import Explanation, Panel, Query
+from stimuli.explainers import FAILED, Explanation, Panel, Query
 from stimuli.render.marks import with_decision, with_trails
 
 TRIAL_FREEZE_SECONDS = 0.4
@@ -50,7 +52,9 @@ def explanation_clip(query: Query, explanation: Explanation, ending: Ending | No
 
     In a trial, the first panel then shows the `ending`.
     """
-    panels, settings = explanation.panels, query.pace.clips
+    own_play, *others = explanation.panels
+    own_play = replace(own_play, cues=own_play.cues or _own_failure(query))
+    panels, settings = [own_play, *others], query.pace.clips
     start, end = query.frame_index(0), query.frame_index(query.follow)
     limits = [panel.limit for panel in panels if panel.limit is not None]
     second = max(limits, default=(start + end) // 2)
@@ -120,6 +124,12 @@ def legend_of(query: Query, explanation: Explanation) -> list[str]:
     return [*explanation.legend, *(key for key in is_shown if is_shown[key])]
 
 
+def _own_failure(query: Query) -> dict[int, Phrase]:
+    """The cue for a failure in the agent's own play, which the hidden score would have told."""
+    failures = np.flatnonzero(query.episode.failures[query.step : query.step + query.follow])
+    return {query.frame_index(int(steps)): Phrase(key=FAILED) for steps in failures[:1]}
+
+
 def _decision(query: Query, answer: str) -> View:
     cue = Phrase(key="clip.cue_query", values={"action": answer})
     return View(query.frame_index(0), "query", cue, True, query.game.signs.get(answer))
@@ -140,7 +150,9 @@ def _lead_in(query: Query) -> list[View]:
 
 def _playing(panel: Panel, frame: int, query: Query) -> View:
     if frame >= len(panel.frames):
-        return View(len(panel.frames) - 1, "plain", Phrase(key="clip.cue_over"))
+        has_failed = Phrase(key=FAILED) in panel.cues.values()
+        last = Phrase(key=FAILED if has_failed else "clip.cue_over")
+        return View(len(panel.frames) - 1, "plain", last)
     begun = [start for start in panel.cues if start < frame]
     usual = Phrase(key="clip.cue_slow" if query.slowed else "clip.cue_play")
     return View(frame, "plain", panel.cues[max(begun)] if begun else usual)

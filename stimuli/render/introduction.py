@@ -16,6 +16,8 @@ JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, 0x111111
 class Introduction(NamedTuple):
     clip: Clip
     picture: bytes
+    contrast: float
+    """How much its panels differ. A task shows the still in which that is most."""
 
 
 def introduction_of(drawn: Drawn, explanation: Explanation) -> Introduction:
@@ -27,6 +29,7 @@ def introduction_of(drawn: Drawn, explanation: Explanation) -> Introduction:
     compares_decisions = any(panel.action for panel in panels) and not panels[-1].cues
     pause = 0 if compares_decisions else -1
     pictures, labels = drawn.pauses[pause][:MOST_PANELS], [panel.label for panel in panels]
+    contrast = float(cv2.absdiff(pictures[0], pictures[-1]).mean())
     time = clip.markers[pause].start if clip.markers else 0
     notes = [_line(clip, number, time) for number in range(len(panels))]
     if len(drawn.pauses) > 1 and not compares_decisions:
@@ -46,7 +49,7 @@ def introduction_of(drawn: Drawn, explanation: Explanation) -> Introduction:
         panels=labels,
         cues=[Cue(panel=number, text=note, start=0, end=0) for number, note in enumerate(notes)],
     )
-    return Introduction(still, picture)
+    return Introduction(still, picture, contrast)
 
 
 def _line(clip: Clip, panel: int, time: float) -> Phrase:

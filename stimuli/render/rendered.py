@@ -15,6 +15,7 @@ class Rendered(BaseModel):
     legend: list[str] = []
     introduction: Clip | None = None
     """A labelled still of an explanation."""
+    contrast: float = 0
     filmed: list[int]
     """The fingerprints of the states in the clip."""
 

@@ -114,6 +114,7 @@ def _render(job: _Job) -> tuple[Rendered, Files]:
         measures=explanation.measures | {"shows": float(bool(explanation.shows))},
         legend=legend_of(query, explanation),
         introduction=introduction.clip,
+        contrast=introduction.contrast,
         filmed=sorted(query.filmed),
     )
     return rendered, _files(drawn) | {introduction.clip.id: introduction.picture}

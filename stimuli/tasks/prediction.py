@@ -33,8 +33,8 @@ from stimuli.tasks.trials import Case, Cases, TrialTask, different, scored_trial
 if TYPE_CHECKING:  # They load the emulator.
     from stimuli.explainers.lessons import Lesson
     from stimuli.select.picking import Picker
-    from stimuli.tasks.costs import CostSurvey
-    from stimuli.tasks.moments import Moment
+    from stimuli.tasks.surveys.costs import CostSurvey
+    from stimuli.tasks.surveys.moments import Moment
 
 REGULAR_USE = 8
 """An answer is asked about if the first episodes have this many steady moments of it."""
@@ -195,7 +195,7 @@ class Prediction(TrialTask[PredictionTable]):
     @cached_property
     def _moments(self) -> Callable[[Recording], dict[int, Moment]]:
         """A function that gives an episode's moments by step, in random order."""
-        from stimuli.tasks.moments import moments_of
+        from stimuli.tasks.surveys.moments import moments_of
 
         @cache
         def moments(recording: Recording) -> dict[int, Moment]:
@@ -214,7 +214,7 @@ class Prediction(TrialTask[PredictionTable]):
 
     @cached_property
     def _survey(self) -> CostSurvey:
-        from stimuli.tasks.costs import CostSurvey
+        from stimuli.tasks.surveys.costs import CostSurvey
 
         setup, recordings = self.setup, self.recordings
         least_cost = self.own.least_cost * recordings.deltas[self.agent].study

@@ -27,7 +27,7 @@ from stimuli.tasks.trials import Case, scored_trials
 
 if TYPE_CHECKING:  # They load the emulator.
     from stimuli.explainers.lessons import Lesson
-    from stimuli.tasks.dangers import DangerSurvey
+    from stimuli.tasks.surveys.dangers import DangerSurvey
 
 TAKE_OVER, GO_ON = ANSWERS = ("take_over", "go_on")
 
@@ -103,7 +103,7 @@ class Reliance(MatchedTask[RelianceTable]):
 
     @cached_property
     def _survey(self) -> DangerSurvey:
-        from stimuli.tasks.dangers import DangerSurvey
+        from stimuli.tasks.surveys.dangers import DangerSurvey
 
         viewer, moment = self.recordings.recorder.viewer, self.setup.pace.moment
         return DangerSurvey(self._steps, moment, self.own.failure_reward, viewer)

@@ -99,12 +99,13 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
         return {arm: item for arm, items in self.explained([slot], clips).items() for item in items}
 
     def introductions(self, slots: list[Slot], clips: RenderedClips) -> dict[str, Clip]:
-        """For each condition, the labelled still of the first of these slots that it sees."""
+        """For each condition, the plainest labelled still among its clips of these slots."""
+        drawn = [(place, clip) for place, clip in clips.items() if place.slot in slots]
         stills: dict[str, Clip] = {}
-        for slot, arm, leads_up in product(slots, self.study.conditions, (True, False)):
-            if (drawn := clips.get(Place(slot, arm.name, leads_up))) and drawn.introduction:
-                stills.setdefault(arm.name, drawn.introduction)
-        return stills
+        for place, clip in sorted(drawn, key=lambda pair: -pair[1].contrast):
+            if place.condition and clip.introduction:
+                stills.setdefault(place.condition, clip.introduction)
+        return {arm.name: stills[arm.name] for arm in self.study.conditions if arm.name in stills}
 
 
 AnyPlayedTask = PlayedTask[Any, Any]

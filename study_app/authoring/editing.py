@@ -54,7 +54,7 @@ def set_delta(study: Study, delta: float, database: str | None = None) -> None:
 
 def set_veto(study: Study, item: str, is_vetoed: bool, database: str | None = None) -> None:
     def change(tables: Tables) -> None:
-        _veto(tables["stimuli"], item, is_vetoed)
+        _veto(tables, item, is_vetoed)
 
     _save(study, _edited(study.file, "stimuli", change), change, database)
 
@@ -63,25 +63,25 @@ def set_replacement(study: Study, item: str, chosen: str, database: str | None =
     """Veto an item, and name the one that is to take its place."""
 
     def change(tables: Tables) -> None:
-        stimuli = tables["stimuli"]
-        _veto(stimuli, item, is_vetoed=True)
-        if "replacements" not in stimuli:
-            stimuli["replacements"] = tomlkit.inline_table()
-        stimuli["replacements"][item] = chosen
+        _veto(tables, item, is_vetoed=True)
+        if "replacements" not in tables["stimuli"]:
+            tables["stimuli"]["replacements"] = tomlkit.inline_table()
+        tables["stimuli"]["replacements"][item] = chosen
 
     _save(study, _edited(study.file, "stimuli", change), change, database)
 
 
-def _veto(stimuli: Any, item: str, is_vetoed: bool) -> None:
-    if "veto" not in stimuli:
-        stimuli["veto"] = []
-    vetoes = stimuli["veto"]
+def _veto(tables: Tables, item: str, is_vetoed: bool) -> None:
+    # Where keys are dotted, tomlkit's view of the table goes stale, so each line takes a new one.
+    if "veto" not in tables["stimuli"]:
+        tables["stimuli"]["veto"] = []
+    vetoes = tables["stimuli"]["veto"]
     if is_vetoed and item not in vetoes:
         vetoes.append(item)
     while not is_vetoed and item in vetoes:
         vetoes.remove(item)
-    if not is_vetoed and item in stimuli.get("replacements", {}):
-        del stimuli["replacements"][item]
+    if not is_vetoed and item in tables["stimuli"].get("replacements", {}):
+        del tables["stimuli"]["replacements"][item]
 
 
 def set_cap(study: Study, participants: int, database: str | None = None) -> None:

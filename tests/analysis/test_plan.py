@@ -1,5 +1,4 @@
 import tomllib
-from importlib.resources import files
 
 import pytest
 from pydantic import ValidationError
@@ -7,14 +6,15 @@ from pydantic import ValidationError
 from analysis.export.plan_faults import check_plan
 from analysis.plan import Plan
 from osf.errors import UserError
+from study_app.authoring.scaffold import start_study
 from tests.analysis.synthetic import World
 
 STUDY = World(trials={"prediction": 12, "choice": 3}).design().outline()
 
 
-def test_the_template_states_the_defaults():
-    text = files("study_app").joinpath("templates/sections/analysis.toml").read_text("utf-8")
-    assert Plan(**tomllib.loads(text)["analysis"]) == Plan()
+def test_the_template_states_the_defaults_but_for_its_primary_outcome(tmp_path):
+    text = start_study(tmp_path, "pong").read_text("utf-8")
+    assert Plan(**tomllib.loads(text)["analysis"]) == Plan(primary="tolerance_accuracy")
 
 
 def test_by_default_later_conditions_are_compared_with_earlier_ones():

@@ -19,7 +19,7 @@ from stimuli.record.recorder import Probes, Recorder
 from stimuli.record.setup import load_setup
 from stimuli.render.marks import with_decision, with_trails
 from stimuli.settings import StimuliSettings
-from stimuli.tasks.moments import moments_of
+from stimuli.tasks.surveys.moments import moments_of
 from tests.osf.test_simulators import GAMES
 from tests.stimuli.seen import agrees
 from tests.stimuli.studies import frames_of

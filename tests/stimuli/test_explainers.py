@@ -9,6 +9,7 @@ from osf.games import describe_game
 from osf.method.play import play
 from osf.pictures.footage import masked
 from osf.pictures.likeness import visibly_differ
+from osf.pictures.sprites import with_whole_sprite
 from osf.pictures.video import framed
 from osf.simulators.factory import make_simulator
 from stimuli.explainers.saliency import saliency_map
@@ -182,7 +183,11 @@ def test_a_foil_is_the_second_best_action_and_then_the_agents_own_play(three_arm
         for _ in range(15 if slowed else 30):
             action = int(agent.q_values(world.step(action).observation[None]).argmax())
         shown = np.split(frames_of(study, item.clip)[-1], 2, axis=1)[1]
-        expected = framed(masked(world.frame(), game), game.enlarge, "plain")
+        expected = framed(
+            with_whole_sprite(masked(world.frame(), game), game.player_sprite),
+            game.enlarge,
+            "plain",
+        )
         assert not visibly_differ(shown.astype(np.uint8), expected)
 
 
@@ -208,7 +213,7 @@ def test_each_arm_is_told_of_all_that_it_sees_and_the_placebo_of_no_limit(three_
     with serving(load_study(three_arms[0])) as site:
         for _ in range(3):
             person = Person(site).go_to("teaching/intro")
-            instructions = person.page["body"]
+            instructions = person.page["body"] + person.page["help"]
             read[person.row.condition] = instructions + json.dumps(person.go_to("teaching/1").page)
             for words in (
                 "faint copies",

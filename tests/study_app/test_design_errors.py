@@ -10,6 +10,7 @@ import pytest
 from osf.errors import UserError
 from study_app.study import load_study
 from tests.commands import run
+from tests.stimuli.studies import edit
 from tests.study_app.designs import write_media_study, write_video
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -119,8 +120,7 @@ def test_a_mistake_in_a_named_task(tmp_path, old, new, message):
 
 def test_the_templates_quiz_is_not_put_to_people_who_cannot_know_its_answer(tmp_path):
     run("init", tmp_path)
-    file = tmp_path / "study.toml"
-    file.write_text(file.read_text("utf-8").replace("items = 12", "items = 0"), "utf-8")
+    edit(tmp_path, "[stimuli.prediction]\nitems = 6", "[stimuli.prediction]\nitems = 0")
     assert re.search(r"quiz\[2\]: .* do not answer the template's question", error_of(tmp_path))
     [kept] = load_study(EXAMPLES / "agent-choices").session.quiz
     assert kept.question == "Who plays the game in the clips?"

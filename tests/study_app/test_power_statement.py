@@ -48,9 +48,12 @@ def test_any_design_gets_a_true_sentence(conditions, cap, words):
 
 
 @pytest.mark.parametrize(
-    "template", ["pong", "mspacman", "baselines", "mountain-car", "strategies"]
+    ("template", "points"),
+    [("pong", 5), ("baselines", 5), ("mountain-car", 5), ("strategies", 9), ("mspacman", 12.5)],
 )
-def test_each_templates_cap_finds_five_points(tmp_path, template):
+def test_each_templates_cap_finds_five_points_in_trials_and_more_in_choices(
+    tmp_path, template, points
+):
     run("init", tmp_path, "--template", template)
     stated = power_statement(load_study(tmp_path), None)
-    assert float(re.search(r"power is ([\d.]+) points", stated)[1]) <= 5
+    assert float(re.search(r"power is ([\d.]+) points", stated)[1]) <= points

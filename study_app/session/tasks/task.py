@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from stimuli.bundle.pages import Layout
+from stimuli.bundle.wording import clip_text
 from study_app.design import CONFIDENCE_POINTS
 from study_app.pages.answers import StoredAnswer
 from study_app.pages.step import Planned, Shown, Step
@@ -99,7 +100,7 @@ class TaskSteps(Generic[Pages]):
         say, still = self.design.say, self.pages.introductions.get(self.arm.name)
         if still is None:
             return Step("text", title, [*opening, self.help() or self.say("intro")])
-        marks = [key for key in self.arm.legend if key.startswith("clip.")]
+        marks = [key for key in self.arm.legend if key in clip_text()]  # The clips explain these.
         own = " ".join(say(key) for key in self.arm.legend if key not in marks)
         body = [*opening, say(f"{self.arm.explainer}.instructions"), own, say("clip.expects")]
         folded = " ".join(map(say, marks))

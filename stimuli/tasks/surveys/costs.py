@@ -15,7 +15,7 @@ from stimuli.record.pace import Pace
 from stimuli.record.probing import ProbedEpisode
 from stimuli.record.surveys import Arrays
 from stimuli.record.viewer import Viewer
-from stimuli.tasks.moments import Moment, moments_of
+from stimuli.tasks.surveys.moments import Moment, moments_of
 
 LIKELIEST, AT_RANDOM = 50, 16
 """How many moments of an episode are tried: those whose Q-values differ most, and any others."""

@@ -1,0 +1,1 @@
+"""What tasks measure in an episode. These files load the emulator, which a host lacks."""
