@@ -1,6 +1,5 @@
 """Items that could take the place of one in the bundle, for a researcher to choose from."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,17 +29,14 @@ def offers_for(item: str, settings: StimuliSettings, folder: Path) -> list[Offer
     cache = Cache(folder / ".cache")
     with workers():
         recordings, slots_by_task = picked(*load(settings, folder), cache, no_progress)
-        slot, states = Vetoes(recordings.picker).replacements(item, OFFERS)
-        slots = [replace(slot) for _ in states]
-        for copy, state in zip(slots, states, strict=True):
-            copy.state = state
+        slot, slots = Vetoes(recordings.picker).replacements(item, OFFERS)
         renderer = Renderer(recordings.queries, cache)
         renderer.add(slots)
         clips = renderer.run(no_progress)
     [task] = (task for task, by_set in slots_by_task.items() if any(slot in own for own in by_set))
     offers = []
-    for number, copy in enumerate(slots):
+    for copy in slots:
         cards = task.cards(copy, clips)
         videos = {card.clip.id: cache.get(card.clip.id) or b"" for card in cards.values()}
-        offers.append(Offer(copy.state.id, cards, videos, [] if number else slot.concessions))
+        offers.append(Offer(copy.state.id, cards, videos, copy.concessions))
     return offers

@@ -7,7 +7,7 @@ from stimuli.bundle import DryRun, Finding, Manifest
 
 FEWEST_THAT_MATTER = 0.8
 NEEDS_NO_TEACHING = 0.9
-LEAST_DIFFERENCE = 0.05
+LEAST_DIFFERENCE, NEAR_CHANCE = 0.05, 0.15
 CAVEAT = "It is a model of what the clips hold, and no forecast of people."
 
 
@@ -40,7 +40,7 @@ def dry_run_notes(manifest: Manifest) -> Iterator[str]:
         if isinstance(run.ceiling, str) or isinstance(run.simple_rule, str):
             continue
         best = max(run.ceiling, run.simple_rule, *_known(run).values())
-        if best < run.chance + noise(run):
+        if best < run.chance + min(noise(run), NEAR_CHANCE):
             yield (
                 f"{start} a model learner scores {run.ceiling:.0%} even after many episodes, and "
                 f"chance is {run.chance:.0%}. Perhaps nobody could learn these keys from what can "

@@ -19,8 +19,8 @@ UNDER_THE_AIM = 0.03
 """A rule is brought this far under the aim, or its near relatives would each need a round."""
 MOST_LEANING = 0.1
 """On matched trials, the cue's area under the ROC curve lies this near to a half."""
-RAKINGS = 3
-CUE_QUANTILES = (0.25, 0.5, 0.75, 0.9)
+RAKINGS = 2
+CUE_QUANTILES = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 FEWEST_TO_MATCH, MOST_TO_POOL = 8, 48
 """Among fewer trials, some threshold is nearly always right by chance. Among more, none is."""
 
@@ -89,13 +89,18 @@ def _leanings(examples: Examples, columns: list[int] | slice = slice(None)) -> N
 
 
 def _matched_on(pool: Examples, column: int) -> Examples:
-    """The pool, weighted so that both answers have the rarer one's spread of this quantity."""
+    """The pool, weighted so that both answers have the same spread of this quantity.
+
+    Each answer is weighted by the other's share nearby, so ranges with one answer alone drop out.
+    """
     names, counts = np.unique(pool.answers, return_counts=True)
     values, is_rarer = pool.quantities[:, column], pool.answers == names[counts.argmin()]
     bins = np.searchsorted(np.quantile(values[is_rarer], CUE_QUANTILES), values)
-    rarer, commoner = (np.bincount(bins, pool.weights * rows) for rows in (is_rarer, ~is_rarer))
-    factors = np.where(is_rarer, 1, ((rarer + 0.1) / (commoner + 0.1))[bins])
-    return replace(pool, weights=factors * pool.weights)
+    rarer, commoner = (
+        np.bincount(bins, pool.weights * rows)[bins] for rows in (is_rarer, ~is_rarer)
+    )
+    weights = pool.weights * (np.where(is_rarer, commoner, rarer) / (rarer + commoner)).clip(1e-3)
+    return replace(pool, weights=weights / weights.max())
 
 
 def right_by_thresholds(examples: Examples) -> NDArray[np.int64]:

@@ -17,7 +17,7 @@ LONGEST_DYING = 96
 def failure_spans(world: Simulator, episode: Episode, game: Game, moment: int) -> NDArray[np.int64]:
     """A row for each failure: the step at which it is seen, and the one at which it is counted.
 
-    Ms. Pac-Man spins for 38 steps after a ghost has caught her. Such a failure is seen from the
+    Ms. Pac-Man spins for 18 steps after a ghost has caught her. Such a failure is seen from the
     step at which no action changes the picture any more.
     """
 

@@ -1,6 +1,7 @@
 """Replaces vetoed items, and finds the replacements that a researcher can choose from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 
 from stimuli.select.picking import Picker
 from stimuli.select.slots import Slot
@@ -34,22 +35,32 @@ class Vetoes:
                 f"{'them' if stale[1:] else 'it'}; bundle/index.html shows the ids.",
             )
 
-    def replacements(self, item: str, count: int) -> tuple[Slot, list[State]]:
-        """An item's slot, with states that could replace it. This leaves the picks spoilt."""
+    def replacements(self, item: str, count: int) -> tuple[Slot, list[Slot]]:
+        """An item's slot, and copies with states that could replace it. This spoils the picks."""
         if not (slots := self._slots_of(item)):
             raise SettingError(("veto",), f"These settings give no item '{item}'. Generate first.")
-        slot, states = slots[0], list[State]()
+        slot, copies = slots[0], list[Slot]()
         self._strike(slot.state)
-        self._picker.refill([slot])
-        if slot.is_filled:
-            states.append(slot.state)
-            self._picker.empty(slot)
-            for state in self._picker.fitting(slot, slot.need):
-                if len(states) == count:
-                    break
-                if not any(self._picker.repeats.is_same_scene(state, other) for other in states):
-                    states.append(state)
-        return slot, states
+        for offer in self._offers(slot):
+            is_same_scene = self._picker.repeats.is_same_scene
+            if not any(is_same_scene(offer.state, other.state) for other in copies):
+                copies.append(offer)
+            if len(copies) == count:
+                break
+        return slot, copies
+
+    def _offers(self, slot: Slot) -> Iterator[Slot]:
+        """Copies of an empty slot: as a veto would fill it, and then with each other state."""
+        picker = self._picker
+        picker.refill([slot])
+        if not slot.is_filled:
+            return
+        picker.empty(slot)
+        yield copy(slot)
+        for need in (need for need in slot.need.and_fallbacks() if not need.is_last_resort):
+            for state in picker.fitting(slot, need):
+                slot.state, slot.concessions = state, [need.concession] if need.concession else []
+                yield copy(slot)
 
     def _slots_of(self, item: str) -> list[Slot]:
         return [slot for slot in self._picker.slots if slot.is_filled and slot.state.id == item]
@@ -66,14 +77,9 @@ class Vetoes:
         return slots
 
     def _take_chosen(self, slot: Slot, wanted: str) -> None:
-        picker = self._picker
-        picker.refill([slot])  # The same episodes are played as then.
-        if slot.is_filled and slot.state.id != wanted:
-            picker.empty(slot)
-            fitting = picker.fitting(slot, slot.need)
-            if state := next((state for state in fitting if state.id == wanted), None):
-                picker.take(slot, state)
-        if not slot.is_filled:
+        if offer := next((offer for offer in self._offers(slot) if offer.state.id == wanted), None):
+            self._picker.take(slot, offer.state, offer.concessions)
+        else:
             raise SettingError(
                 ("replacements",),
                 f"'{wanted}' cannot replace '{slot.vetoed[-1]}' under these settings. Choose "

@@ -1,5 +1,6 @@
 """Tests of what a participant could see in a state. They are slow, so results are kept."""
 
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import wraps
@@ -84,18 +85,16 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
     if setup.pace.turn_based:
         return False
     if setup.game.follows_player and setup.game.ball_sprite:
-        (places, heading), (others, other_heading) = _rally(setup, one), _rally(setup, other)
-        shifts = (abs(place - other) for place, other in zip(places, others, strict=True))
-        return heading == other_heading and max(shifts) < TWIN_DISTANCE
+        shifts = map(operator.sub, _places(setup, one), _places(setup, other))
+        return max(map(abs, shifts)) < TWIN_DISTANCE
     return _scene(setup, one).is_twin_of(_scene(setup, other))
 
 
 @_remembered
-def _rally(setup: Setup, state: State) -> tuple[list[float], list[float]]:
-    """Where player and ball are, and which way the ball goes, as its trail shows."""
-    player, (before, ball) = state.probe.player[state.step], state.probe.ball[state.step - 1 :][:2]
-    places = np.nan_to_num([*centre(player), *centre(ball)], nan=-1)
-    return places.tolist(), np.sign(np.nan_to_num(centre(ball) - centre(before))).tolist()
+def _places(setup: Setup, state: State) -> list[float]:
+    """Where player and ball are. Plain numbers, since every item is held against every other."""
+    boxes = state.probe.player[state.step], state.probe.ball[state.step]
+    return list(np.nan_to_num(np.concatenate(list(map(centre, boxes))), nan=-1).tolist())
 
 
 @_remembered

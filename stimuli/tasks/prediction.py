@@ -84,16 +84,14 @@ class Prediction(TrialTask[PredictionTable]):
         return list(islice(cycle(needs.items()), self.own.items))
 
     def practice_need(self, wanted: Hashable, need: Need) -> Need:
-        """Any plain moment will do, and one that matters is best."""
+        """Any answer will do, and if need be, any moment."""
 
-        def candidates(batch: list[Recording]) -> list[State]:
-            states = self._states(lambda moment: moment.answer in self._answers, False, batch)
-            return sorted(
-                states, key=lambda state: state.step not in self._mattering(state.recording)
-            )
+        def candidates(must_matter: bool) -> Callable[[list[Recording]], list[State]]:
+            return partial(self._states, lambda m: m.answer in self._answers, must_matter)
 
-        shown = replace(need, candidates=candidates, fallback=None)
-        return replace(shown, fallback=replace(shown, passes=lambda _: True))
+        mattering = replace(need, candidates=candidates(self.own.least_cost > 0), fallback=None)
+        shown = replace(mattering, candidates=candidates(False))
+        return Need.in_turn([mattering, shown, replace(shown, passes=lambda _: True)])
 
     def settle(self, picker: Picker, by_set: list[list[Slot]]) -> None:
         """Swap trials so that the agent keeps its answer in no more than half of them."""

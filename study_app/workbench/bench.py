@@ -46,7 +46,7 @@ class Bench:
 
     def edit_button(
         self, label: str, done: str, edit: Callable[..., None], *values: object, **look: Any
-    ) -> bool:
+    ) -> None:
         """A button that edits study.toml, unless the file has changed since this page read it."""
 
         def run() -> None:
@@ -57,7 +57,7 @@ class Bench:
             else:
                 st.toast(plain(done))
 
-        return st.button(plain(label), on_click=run, disabled=self.is_frozen, **look)
+        st.button(plain(label), on_click=run, disabled=self.is_frozen, **look)
 
 
 Page = Callable[[Bench], None]

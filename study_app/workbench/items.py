@@ -93,7 +93,8 @@ class TaskView:
             if item.id in bench.study.stimuli.veto:
                 done = f"Took back the veto of {item.id}."
                 bench.edit_button(f"Keep {name}", done, set_veto, item.id, False, key=key)
-                st.badge("vetoed", color="red")
+                chosen = bench.study.stimuli.replacements.get(item.id)
+                st.badge(plain(f"vetoed for {chosen}") if chosen else "vetoed", color="red")
             else:
                 done = f"Vetoed {item.id}. Generate to replace it."
                 bench.edit_button(f"Veto {name}", done, set_veto, item.id, True, key=key)

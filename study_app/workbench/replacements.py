@@ -26,10 +26,18 @@ def choose_replacement(bench: Bench, item: str, wording: Wording) -> None:
     for offer in offers:
         with st.container(border=True):
             _show(offer, wording)
-            done = f"{offer.id} will replace {item}. Generate to make it so."
-            label, key = f"Take {offer.id}", f"take {offer.id}"
-            if bench.edit_button(label, done, set_replacement, item, offer.id, key=key):
-                st.rerun()
+            if st.button(plain(f"Take {offer.id}")):
+                _take(bench, item, offer)
+
+
+def _take(bench: Bench, item: str, offer: Offer) -> None:
+    """Unlike `Bench.edit_button` it shows no toast, which would take the dialog's place."""
+    try:
+        set_replacement(bench.study, item, offer.id, bench.database)
+    except UserError as error:
+        st.error(plain(str(error)))
+    else:
+        st.rerun()
 
 
 @st.cache_resource(max_entries=20, show_spinner="Drawing replacements", show_time=True)

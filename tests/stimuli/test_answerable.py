@@ -58,15 +58,16 @@ def test_every_key_that_a_shipped_game_could_have_is_what_its_player_then_does(g
     )
     setup = load_setup(settings, tmp_path)
     pool, steps = Pool(0, Purpose.TEST, setup.explained), setup.pace.moment
-    recorder = Recorder(
-        setup, [pool], Probes(steps, False, (), False), Cache(tmp_path), no_progress
-    )
+    recorder = Recorder(setup, [pool], Probes(steps, (), False), Cache(tmp_path), no_progress)
     recorder.extend([pool])
-    moments = [m for each in recorder.batches[pool][0] for m in moments_of(each, setup)[:40]]
-    assert len(moments) >= 10 and len({moment.answer for moment in moments}) >= 2
-    for moment in (each for each in moments if each.is_steady):
-        state = moment.state
-        assert agrees(setup.explained.agent.spec, state.episode, state.step, steps, moment.answer)
+    moments = [
+        (probe.episode, moment)
+        for probe in (recording.probe for recording in recorder.played(pool))
+        for moment in moments_of(probe, setup.explained.answers, setup.game, setup.pace)[:40]
+    ]
+    assert len(moments) >= 10 and len({moment.answer for _, moment in moments}) >= 2
+    for episode, moment in (pair for pair in moments if pair[1].is_steady):
+        assert agrees(setup.explained.agent.spec, episode, moment.step, steps, moment.answer)
         assert moment.values[moment.answer] == max(moment.values.values())
 
 

@@ -152,7 +152,7 @@ def test_each_replacement_on_offer_can_be_chosen(seed):
 
     vetoes, slot = picked()
     item = slot.state.id
-    offered = [state.id for state in vetoes.replacements(item, 3)[1]]
+    offered = [offer.state.id for offer in vetoes.replacements(item, 3)[1]]
     assert len({item, *offered}) == 4
     for chosen in ({}, *({item: wanted} for wanted in offered)):
         vetoes, slot = picked()

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import osf
+from benchmarks.items import least_cost
 from osf.games import describe_game
 from osf.pictures.footage import masked
 from osf.pictures.video import BORDER, COLOURS, FPS, framed
 from osf.simulators.factory import make_simulator
 from stimuli.audit.text import cautions
-from stimuli.bundle import Finding, clip_path, read_manifest
+from stimuli.bundle import Finding, clip_name, clip_path, read_manifest
 from stimuli.bundle.wording import stimuli_text
 from stimuli.tasks.choice import guesses_by_arm
 from tests.stimuli.seen import agrees
@@ -49,28 +50,26 @@ def episode_of(agent):
     return episode
 
 
-def test_prediction_answers_are_the_agents_clear_choices(manifest, stimuli, agent, episode_of):
-    [margin] = [f.figures["least_lead"] for f in manifest.audit if "least_lead" in f.figures]
-    assert margin > 0
+def test_prediction_answers_are_the_agents_choices_where_any_other_would_cost_it(
+    manifest, stimuli, agent, episode_of
+):
+    assert manifest.dry_run["prediction"].matters == 1
     for trial in [stimuli.tasks["prediction"].practice, *stimuli.tasks["prediction"].trials]:
         episode = episode_of(trial)
         q = episode.q[trial.step : trial.step + 4]
         assert (q.argmax(axis=1) == ANSWERS.index(trial.answer)).sum() >= 3
         assert agrees(agent.spec, episode, trial.step, 4, trial.answer)
-        means = {answer: q[:, ANSWERS.index(answer)].mean() for answer in manifest.answers}
+        means = {answer: q[:, ANSWERS.index(answer)].mean() for answer in trial.options}
         assert trial.q_values == pytest.approx(means)
-        assert np.diff(np.sort(q.mean(axis=0)))[-1] >= margin - 1e-6
+        assert least_cost(trial) >= manifest.conditions[0].delta / 2
         assert trial.prompt.values == {"seconds": 0.3}
 
 
 def test_guessing_does_not_pay(manifest, stimuli):
-    assert (
-        len(set(Counter(trial.answer for trial in stimuli.tasks["prediction"].trials).values()))
-        == 1
-    )
-    chance = 1 / len(manifest.answers)
-    expected = {"chance": chance, "majority": chance, "repeat_last": 0.5}
-    assert manifest.baselines["prediction"] == pytest.approx(expected)
+    counts = sorted(Counter(t.answer for t in stimuli.tasks["prediction"].trials).values())
+    guesses = manifest.baselines["prediction"]
+    assert counts[-1] == counts[-2] and guesses["majority"] == counts[-1] / sum(counts)
+    assert guesses["chance"] == pytest.approx(1 / len(counts)) and guesses["repeat_last"] <= 0.5
     assert sorted(trial.answer for trial in stimuli.tasks["tolerance"].trials) == ["same", "worse"]
 
 
@@ -136,6 +135,15 @@ def test_captions_count_to_a_true_boundary_on_one_clock(manifest, stimuli, agent
         assert math.isclose(seconds, (limit.start - query.end) / slowdown, abs_tol=0.07)
 
 
+def test_a_lesson_runs_until_the_held_paddle_has_lost_and_keeps_it_in_view(small_study, stimuli):
+    for item in stimuli.tasks["teaching"].lessons["osf"]:
+        assert [cue.panel for cue in item.clip.cues if cue.text.key == "clip.cue_failed"] == [1]
+        for frame in frames_of(small_study, item.clip)[::5]:
+            held = np.split(frame, 2, axis=1)[1]
+            is_green = np.abs(held - (92, 186, 92)).max(axis=-1) < 30
+            assert is_green.any(axis=1).sum() >= 28  # Whole, it is 32 pixels high.
+
+
 def test_the_pauses_are_where_the_markers_say(small_study, stimuli):
     clip = stimuli.tasks["teaching"].lessons["osf"][0].clip
     frames = frames_of(small_study, clip)
@@ -174,8 +182,9 @@ def test_guessing_by_hold_length_is_scored_from_the_agents_true_holds(manifest, 
     assert (
         guesses["guessing: choice in osf"]["longer_hold"] == 0.5 + np.sign(steps[0] - steps[1]) / 2
     )
-    assert set(guesses["guessing: choice in none"]) == {"fewer_visible_losses"}
-    assert set(manifest.baselines["choice"]) == {"chance", "fewer_visible_losses"}
+    visible = {"fewer_visible_losses", "more_visible_gains"}
+    assert set(guesses["guessing: choice in none"]) == visible
+    assert set(manifest.baselines["choice"]) == {"chance", *visible}
 
 
 @pytest.mark.parametrize(("strong", "weak", "longer"), [(9, 4, 1), (4, 9, 0), (6, 6, 0.5)])
@@ -194,13 +203,15 @@ def test_the_manifest_holds_no_wording_and_the_contact_sheet_has_every_clip(smal
     assert not [text for text in stimuli_text().values() if len(text) > 3 and text in stored]
     sheet = (small_study / "bundle/index.html").read_text(encoding="utf-8")
     for clip_id in manifest.clip_ids():
-        assert f"clips/{clip_id}.mp4" in sheet
+        assert f"clips/{clip_name(clip_id)}" in sheet
+    for clip_id in {item.clip.id for item in manifest.items()}:
         video = clip_path(small_study / "bundle", clip_id).read_bytes()
         assert video.index(b"moov") < video.index(b"mdat") and b"avc1" in video
 
 
 def test_the_audit_cautions_against_weak_items(manifest):
-    sound = manifest.model_copy(update={"baselines": {"choice": {"longer_hold": 1.0}}})
+    unremarkable = {"notes": [], "audit": [], "dry_run": {}, "answers": ANSWERS}
+    sound = manifest.model_copy(update=unremarkable | {"baselines": {"choice": {"longer_hold": 1}}})
     assert cautions(sound) == []
     untested, *others = {
         item.caption.values["action"] for item in sound.sets[0].tasks["teaching"].lessons["osf"]

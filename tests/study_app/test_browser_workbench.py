@@ -341,3 +341,21 @@ def test_only_this_machines_own_pages_get_an_answer(served):
         connect(stream, origin="http://study.example.org", subprotocols=["streamlit"], proxy=None)
     with socket.create_server(("127.0.0.2", served.port)) as other:  # Not every address is taken.
         assert other.getsockname()[1] == served.port
+
+
+def test_a_replacement_is_chosen_from_those_on_offer(open_page, served):
+    page = open_page("review")
+    before = read_manifest(served.folder / "bundle").sets[0].tasks["teaching"].lessons["osf"]
+    press(page, "Replace…")
+    offers = page.get_by_role("dialog").get_by_role("button", name="Take set1-teach")
+    expect(offers.nth(1)).to_be_visible(**LONG)
+    expect(page.get_by_role("dialog").locator("video")).to_have_count(2 * offers.count())
+    chosen = offers.nth(1).inner_text().removeprefix("Take ").strip()
+    offers.nth(1).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert load_study(served.folder).stimuli.replacements == {before[0].id: chosen}
+    after = generated(served.folder).sets[0].tasks["teaching"].lessons["osf"]
+    assert [item.id for item in after] == [chosen, before[1].id]
+    page.reload()
+    press(page, f"Take back {before[0].id}")
+    wait_until(lambda: not load_study(served.folder).stimuli.replacements)

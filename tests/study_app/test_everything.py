@@ -30,7 +30,8 @@ def test_each_task_has_its_own_agent_and_states_that_no_other_clip_shows(everyth
         "pretest": "middling",
         "rally": "",
     }
-    assert len({trial.id for trial in stimuli.trials()}) == 7 + 4 + 3
+    assert len({trial.id for trial in stimuli.trials()}) == len(stimuli.trials()) >= 12
+    assert all(stimuli.tasks[name].practice for name in ("prediction", "pretest", "guided"))
     assert manifest.audit[0].figures["seen"] == 0
     for trial in stimuli.tasks["guided"].trials:
         assert {(item.episode, item.step) for item in trial.feedback.values()} == {

@@ -188,7 +188,13 @@ def test_each_mark_is_explained_once_before_the_first_trial_that_has_it(small_co
         assert "For the rest of this part" in bodies["prediction/feedback"]
 
 
-def test_marks_that_the_lessons_explained_are_not_explained_again(small_study):
+def test_an_arm_is_introduced_by_a_labelled_still_and_few_words(small_study):
     design = current_design(load_study(small_study))
-    bodies = {at.id: " ".join(at.step.body) for at in walk(design, 0, design.cells[0])}
-    assert [step for step in bodies if "yellow" in bodies[step]] == ["teaching/intro"]
+    for cell in design.cells:
+        steps = {at.id: at.step for at in walk(design, 0, cell)}
+        [shown], words = steps["teaching/intro"].clips, " ".join(steps["teaching/intro"].body)
+        assert shown.clip.is_picture and len(shown.clip.panels) == len(shown.clip.cues) > 1
+        assert len(words.split()) <= 85 and "what it “expects”" in words
+        assert "“expects”" in " ".join(steps["tolerance/intro"].body)
+        assert "really expects here is" in " ".join(steps["tolerance/feedback"].body)
+        assert steps["tolerance/practice"].block == steps["prediction/practice"].block == "practice"
