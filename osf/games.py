@@ -86,6 +86,11 @@ class Game(Section):
         ge=0,
         description="Steps at the start of each life to keep out of clips, as no mask fits.",
     )
+    failure_reward: float | None = Field(
+        None,
+        description="A step with this reward or less is a failure, for reliance trials and clips. "
+        "Default: a lost point, life or game.",
+    )
     persistence: int = Field(
         2,
         ge=1,

@@ -166,12 +166,14 @@ def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress)
         for purpose, name in task.episodes()
     ]
     needs_features = any(kind.needs_features for kind in kinds.values())
+    compares_states = any(arm.compares_states for arm in arms.explainers)
     probes = Probes(
         test_horizon=_longest_hold(setup),
         nominators=list(
             {nominator: None for kind in kinds.values() for nominator in kind.nominators}
         ),
-        features=needs_features or any(arm.compares_states for arm in arms.explainers),
+        features=needs_features or compares_states,
+        features_in_trials=compares_states and any(t.has_trials and t.is_explained for t in tasks),
     )
     recorder = Recorder(setup, pools, probes, cache, progress)
     selections = [kind(name, setup, recorder) for name, kind in kinds.items()]

@@ -133,10 +133,10 @@ def _changed_files(manifest: Manifest, inputs: Inputs) -> list[str]:
 def keeps_piloted_trials(
     manifest: Manifest, settings: StimuliSettings, inputs: Inputs, seen: Mapping[str, str]
 ) -> bool:
-    """Whether pilots have seen a bundle of an earlier generator, and the study is still theirs."""
+    """Whether pilots have seen a bundle that other versions made, and the study is still theirs."""
     return (
         manifest.sha256 == seen.get("pilot")
-        and manifest.versions.get("generator") != versions()["generator"]
+        and manifest.versions != versions()
         and not settings.changed_since(manifest.settings, manifest.stated)
         and inputs.agents == _weights(manifest)
     )

@@ -23,5 +23,5 @@ episode_steps = 600
 return_episodes = 5
 clips = { speed = 1.0, lead_in = 0.5, follow = 2.0, pause = 0.2 }
 teaching.items = 2
-prediction = { items = 6, margin_quantile = 0.3 }
+prediction = { items = 6, margin_quantile = 0.3, least_cost = 0 }
 """

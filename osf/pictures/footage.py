@@ -7,6 +7,7 @@ import numpy as np
 
 from osf.games import Game
 from osf.method.episode import Watcher
+from osf.pictures.sprites import with_whole_sprite
 from osf.protocols import Frame, Simulator
 
 
@@ -38,6 +39,11 @@ def masked(picture: Frame, game: Game) -> Frame:
         if (box := picture[top:bottom, left:right]).size:
             cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), box[-1, -1].tolist(), -1)
     return picture
+
+
+def as_shown(picture: Frame, game: Game) -> Frame:
+    """The picture as participants get it: masked, and with the player whole."""
+    return with_whole_sprite(masked(picture, game), game.player_sprite)
 
 
 def with_trail(pictures: Sequence[Frame], background: Frame) -> Frame:

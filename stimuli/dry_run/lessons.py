@@ -1,6 +1,5 @@
 """Reads off explained clips what a viewer could take from them. No clip is drawn for it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from stimuli.explainers import Play, Query
 from stimuli.explainers.lessons import Lesson, Sight
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.record.appearances import seen_action
+from stimuli.record.failures import failures_in
 from stimuli.record.probing import Steps
 from stimuli.record.surveys import Arrays
 from stimuli.record.viewer import Viewer
@@ -57,29 +57,6 @@ def lessons_of(
     return lessons
 
 
-def readings_of(
-    recordings: Recordings, trials: Sequence[State], arm: ArmExplainer
-) -> NDArray[np.float64]:
-    """A row for each trial, of the numbers that the arm's explanation in it would show."""
-    queries, units, rows = recordings.queries, {}, {}
-    for recording in dict.fromkeys(state.recording for state in trials):
-        states = [state for state in trials if state.recording is recording]
-        asked = [queries.leading_up_to(state, arm) for state in states]
-        key = key_of("readings", [queries.key(states[0].player, query, arm) for query in asked])
-        units[key], rows[key] = partial(_readings, asked, arm), states
-    read: dict[State, dict[str, float]] = {}
-    for key, found in recordings.recorder.measure(LABEL, units).items():
-        read |= zip(rows[key], json.loads(str(found["readings"])), strict=True)
-    names = sorted({name for readings in read.values() for name in readings})
-    table = [[read[state].get(name, np.nan) for name in names] for state in trials]
-    return np.reshape(table, (len(trials), len(names)))
-
-
-def _readings(queries: Sequence[Query], arm: ArmExplainer) -> Arrays:
-    readings = [arm.facts(query).readings for query in queries]
-    return {"readings": np.array(json.dumps(readings, default=float))}
-
-
 def _own_play(query: Query, failures: Steps, viewer: Viewer) -> Arrays:
     """The sights of the clip's own play, that of the query first."""
     start, end = query.step - query.pace.lead_in, min(query.step + query.follow, len(query.episode))
@@ -93,8 +70,8 @@ def _own_play(query: Query, failures: Steps, viewer: Viewer) -> Arrays:
 def _facts(query: Query, arm: ArmExplainer, viewer: Viewer) -> Arrays:
     facts, rows = arm.facts(query), list[_Row]()
     for play in facts.other_play:
-        steps, failures = _steps_seen(play.start, play.end, viewer), play.episode.failures
-        rows += _watch(play, steps, np.flatnonzero(failures), query, viewer)
+        failures = np.flatnonzero(failures_in(play.episode, query.game))
+        rows += _watch(play, _steps_seen(play.start, play.end, viewer), failures, query, viewer)
     told = {"as_good_for": facts.as_good_for, "is_worse_after": facts.is_worse_after}
     return _stacked(rows) | {name: np.array(value) for name, value in told.items()}
 

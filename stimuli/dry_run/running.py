@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from stimuli.bundle.manifest import UNKNOWN, DryRun, Score
-from stimuli.dry_run.lessons import lessons_of, readings_of
+from stimuli.dry_run.lessons import lessons_of
 from stimuli.explainers.lessons import Lesson
 from stimuli.explainers.loading import ArmExplainer
+from stimuli.explainers.readings import readings_of
 from stimuli.learning.cases import Examples
 from stimuli.learning.learners import Answers, Learner, forest, held_out_score, simple_rule
 from stimuli.select.slots import Slot
@@ -118,7 +119,9 @@ class _Run:
             return cases.examples.score(given)
         # People are told what the trial's explanation means. A learner finds out from examples.
         from_lessons = np.unique(given, return_inverse=True)[1]
-        read = np.column_stack([from_lessons, readings_of(self._recordings, cases.states, arm)])
+        read = np.column_stack(
+            [from_lessons, readings_of(self._recordings.queries, cases.states, arm)]
+        )
         with_readings = Cases(cases.states, replace(cases.examples, quantities=read))
         return _held_out_score(forest, with_readings)
 

@@ -34,8 +34,8 @@ def dry_run_notes(manifest: Manifest) -> Iterator[str]:
         if isinstance(run.matters, float) and run.matters < FEWEST_THAT_MATTER:
             yield (
                 f"{start} another answer is clearly wrong in only {run.matters:.0%} of the trials. "
-                "The rest are near-ties, which no explanation can help with. Ask for fewer trials, "
-                "raise max_episodes, or rest the study on another task."
+                "The rest are near-ties or cannot be seen, and no explanation helps with those. "
+                "Raise max_episodes, or rest the study on another task."
             )
         if isinstance(run.ceiling, str) or isinstance(run.simple_rule, str):
             continue
@@ -82,6 +82,8 @@ def primary_verdict(manifest: Manifest, task: str, pairs: list[tuple[str, str]])
             f"did not find the arms to differ on the primary outcome ({listed}), so there may be "
             f"no effect to find.{_elsewhere(manifest)}"
         )
+    if any(trial.explained for trial in manifest.sets[0].tasks[task].all_trials()):
+        found += " It had many examples of what a trial's explanation means, and people have not."
     return f"The dry run's learner {found} {CAVEAT}"
 
 

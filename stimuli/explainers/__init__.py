@@ -138,7 +138,10 @@ class Query:
                 world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
             for steps, action in enumerate(actions):
                 step = world.step(action)
-                if world.has_failed(step, self.episode.usual_reward):
+                has_failed = world.has_failed(step, self.episode.usual_reward)
+                if self.game.failure_reward is not None:
+                    has_failed = step.reward <= self.game.failure_reward
+                if has_failed:
                     return {self.frame_index(steps): Phrase(key=FAILED)}
                 if step.episode_end:
                     break

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from osf.errors import UserError, suggest
-from osf.pictures.footage import masked
+from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
 from stimuli.explainers import Explanation, Facts, Panel, Query
 
@@ -48,7 +48,7 @@ def panels_differ(explanation: Explanation, query: Query) -> bool:
 
     def differ(other: Panel, frame: int) -> bool:
         shown = (panel.frames[min(frame, len(panel.frames) - 1)] for panel in (first, other))
-        return visibly_differ(*(masked(picture, query.game) for picture in shown))
+        return visibly_differ(*(as_shown(picture, query.game) for picture in shown))
 
     return not others or any(
         differ(other, other.limit or (start + end) // 2) and differ(other, end) for other in others

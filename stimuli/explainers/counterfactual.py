@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from osf.errors import UserError
-from osf.pictures.footage import masked
+from osf.pictures.footage import as_shown
 from osf.pictures.likeness import Scene
 from osf.protocols import Agent
 from stimuli.explainers import Explanation, Facts, Panel, Phrase, Play, Query
@@ -33,7 +33,7 @@ class Counterfactual:
             Panel(Phrase(key="counterfactual.panel_original"), query.original()),
             Panel(Phrase(key="counterfactual.panel_other"), other.original(), action=other.action),
         ]
-        decisions = (masked(panel.frames[query.frame_index(0)], query.game) for panel in panels)
+        decisions = (as_shown(panel.frames[query.frame_index(0)], query.game) for panel in panels)
         own, others = map(Scene.of, decisions)
         return Explanation(
             panels,

@@ -5,7 +5,7 @@ from osf.method.desiderata import measure
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import lockstep
 from osf.method.search import Hold, StoppingRule, find_holds
-from osf.pictures.footage import masked
+from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
 from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
 from stimuli.record.pace import LONG_HOLD_SECONDS
@@ -36,7 +36,7 @@ class Semifactuals:
         panels = [Panel(Phrase(key="osf.panel_original"), query.original())]
         panels += [_held_panel(query, hold, rollout) for rollout, hold in enumerate(holds)]
         if (limit := panels[1].limit) is not None and limit < len(panels[0].frames):
-            own, held = (masked(panel.frames[limit], query.game) for panel in panels[:2])
+            own, held = (as_shown(panel.frames[limit], query.game) for panel in panels[:2])
             measures["visible_at_limit"] = float(visibly_differ(own, held))
         legend = ["osf.legend_outcomes"] * (len(holds) > 1)
         legend += ["osf.legend_open"] * any(hold.stopped_by != "gap" for hold in holds)

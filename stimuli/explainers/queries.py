@@ -29,6 +29,7 @@ class Queries:
     deltas: Mapping[str, Deltas]
     slots: Sequence[Slot]
     """All slots so far. An explainer that compares states must not show those of trials."""
+    vetoed: Sequence[State]
     _showed: Counter[tuple[str, bool]] = field(default_factory=Counter)
 
     def plain(self, state: State) -> Query:
@@ -91,10 +92,11 @@ class Queries:
         return shows
 
     def _visited(self, state: State) -> list[tuple[ProbedEpisode, list[int]]]:
-        """The states to compare with: its episode's and the first batch's, far from trials."""
+        """Its episode's and the first batch's states, less those near trials and vetoes."""
         pace, pool, visited = self.setup.pace, state.recording.pool, []
         trials = (slot for slot in self.slots if slot.is_filled and slot.selection is None)
         tested = [s.state.fingerprint for s in trials if s.pool.set_number == pool.set_number]
+        tested += [other.fingerprint for other in self.vetoed]
         recordings = (state.recording, *self.recorder.batches[pool][0])
         for probe in dict.fromkeys(recording.probe for recording in recordings):
             allowed = probe.usable.copy()

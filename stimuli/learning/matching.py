@@ -1,6 +1,6 @@
 """Matches trials in part, so that no simple rule solves them and something is left to teach."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import chain
 
@@ -33,7 +33,13 @@ class Matching:
     is done all the same for the one quantity that tells most, and for how near a moving figure is.
     """
 
-    def __init__(self, pool: Examples, on_the_cue: bool) -> None:
+    def __init__(
+        self, pool: Examples, on_the_cue: bool, readings: NDArray[np.float64] | None = None
+    ) -> None:
+        """`readings` has what each example's explanations tell, which must not solve it either."""
+        self._quantities = pool.quantities
+        if readings is not None:
+            self._quantities = np.column_stack([pool.quantities, readings])
         self.pool, self._right_by_rule = pool, []
         self._cues: list[int] = []
         if len(set(pool.answers)) < 2:
@@ -51,6 +57,9 @@ class Matching:
                 break
             self.pool = _discounted(self.pool, given)
 
+    def can_match(self, trials: Sized) -> bool:
+        return len(trials) >= FEWEST_TO_MATCH
+
     def excess(self, rows_by_set: Sequence[list[int]], set_number: int) -> float:
         """How far rules pass their limits on one set's trials, and on all. 0 if they do not."""
         groups, of_all_sets = [rows_by_set[set_number]], list(chain.from_iterable(rows_by_set))
@@ -61,7 +70,7 @@ class Matching:
     def _excess(self, rows: NDArray[np.int64]) -> float:
         trials = self.pool[rows]
         right = [*(is_right[rows].sum() for is_right in self._right_by_rule)]
-        too_many = np.append(right_by_thresholds(trials), right) - AIM * len(rows)
+        too_many = np.append(self._right_by_thresholds(rows), right) - AIM * len(rows)
         if self._cues and len(set(trials.answers)) > 1:
             leaning = np.abs(_leanings(trials, self._cues))
             too_many = np.append(too_many, 2 * len(rows) * (leaning - MOST_LEANING))
@@ -71,7 +80,10 @@ class Matching:
         """The score of the best threshold on one quantity, fitted on these very trials."""
         if len(rows) < FEWEST_TO_MATCH:
             return None
-        return float(right_by_thresholds(self.pool[np.array(rows)]).max() / len(rows))
+        return float(self._right_by_thresholds(np.array(rows)).max() / len(rows))
+
+    def _right_by_thresholds(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        return right_by_thresholds(replace(self.pool[rows], quantities=self._quantities[rows]))
 
 
 def _discounted(pool: Examples, given: NDArray[np.str_]) -> Examples:

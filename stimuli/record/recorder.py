@@ -28,6 +28,7 @@ class Probes:
     test_horizon: int
     nominators: Sequence[Nominator]
     features: bool
+    features_in_trials: bool = False
 
 
 class Recorder:
@@ -137,7 +138,7 @@ class Recorder:
             calibration_samples=calibrating * wanted,
             # About δ's quantile of holds then lasts long enough to be seen as one.
             brief=pace.steps(LONG_HOLD_SECONDS),
-            features=probes.features and not testing,
+            features=probes.features_in_trials if testing else probes.features,
             reward_aware=settings.reward_aware,
             moment=pace.moment,
             answers=pool.player.answers,

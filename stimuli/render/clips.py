@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 
 from osf.games import Sign
-from osf.pictures.footage import masked
-from osf.pictures.sprites import find_sprite, with_whole_sprite
+from osf.pictures.footage import as_shown
+from osf.pictures.sprites import find_sprite
 from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
 from stimuli.explainers import FAILED, Explanation, Panel, Query
+from stimuli.record.failures import failures_in
 from stimuli.render.marks import with_decision, with_trails
 
 TRIAL_FREEZE_SECONDS = 0.4
+FAILURE_SECONDS = 1.5
 TRAIL_COPIES = 4
 
 
@@ -126,8 +128,16 @@ def legend_of(query: Query, explanation: Explanation) -> list[str]:
 
 def _own_failure(query: Query) -> dict[int, Phrase]:
     """The cue for a failure in the agent's own play, which the hidden score would have told."""
-    failures = np.flatnonzero(query.episode.failures[query.step : query.step + query.follow])
-    return {query.frame_index(int(steps)): Phrase(key=FAILED) for steps in failures[:1]}
+    cues = {}
+    failures = failures_in(query.episode, query.game)[query.step : query.step + query.follow]
+    for steps in np.flatnonzero(failures).tolist():
+        cues[query.frame_index(steps)] = Phrase(key=FAILED)
+        cues[query.frame_index(steps + query.pace.steps(FAILURE_SECONDS))] = _usual_cue(query)
+    return cues
+
+
+def _usual_cue(query: Query) -> Phrase:
+    return Phrase(key="clip.cue_slow" if query.slowed else "clip.cue_play")
 
 
 def _decision(query: Query, answer: str) -> View:
@@ -154,8 +164,7 @@ def _playing(panel: Panel, frame: int, query: Query) -> View:
         last = Phrase(key=FAILED if has_failed else "clip.cue_over")
         return View(len(panel.frames) - 1, "plain", last)
     begun = [start for start in panel.cues if start < frame]
-    usual = Phrase(key="clip.cue_slow" if query.slowed else "clip.cue_play")
-    return View(frame, "plain", panel.cues[max(begun)] if begun else usual)
+    return View(frame, "plain", panel.cues[max(begun)] if begun else _usual_cue(query))
 
 
 def _marker(key: str, start: int, frames: int) -> Marker:
@@ -168,15 +177,11 @@ def _time(frames: int) -> float:
 
 def _draw(panel: Panel, view: View, query: Query) -> Frame:
     game, pace = query.game, query.pace
-
-    def shown(frame: int) -> Frame:
-        return with_whole_sprite(masked(panel.frames[frame], game), game.player_sprite)
-
-    plain = picture = shown(view.frame)
+    plain = picture = as_shown(panel.frames[view.frame], game)
     if view.is_paused and panel.trails:
         first = max(0, view.frame - pace.moment * pace.pictures_per_step)
         earlier = range(first, view.frame, max(1, (view.frame - first) // TRAIL_COPIES))
-        picture = with_trails([*map(shown, earlier), plain])
+        picture = with_trails([*(as_shown(panel.frames[frame], game) for frame in earlier), plain])
     picture = enlarged(picture, game.enlarge)
     if view.border == "query":
         picture = with_decision(picture, game, find_sprite(plain, game.player_sprite), view.sign)

@@ -36,6 +36,8 @@ class Picker:
     def __init__(self, recorder: Recorder, repeats: Repeats, may_concede: bool) -> None:
         self.slots: list[Slot] = []
         self.repeats, self._recorder, self._may_concede = repeats, recorder, may_concede
+        self.reserved: set[str] = set()
+        """The ids of states that are kept for a particular slot."""
         self._tasks: dict[Slot, tuple[list[Slot], Asker]] = {}
         self._offered: dict[tuple[Need, int], Iterator[State]] = {}
         self._passed: dict[tuple[Need, State], bool] = {}
@@ -91,6 +93,8 @@ class Picker:
         refused = self._refused[need, conceded]
         for batch, state in self._in_order(slot, need):
             if state in refused or self._misses[need, batch] >= MOST_MISSES_IN_A_ROW:
+                continue
+            if self.reserved and state.id in self.reserved:
                 continue
             if self.repeats.allows(state, slot, conceded) and self._passes(need, batch, state):
                 yield state

@@ -21,7 +21,7 @@ class Repeats:
     def __init__(self, pace: Pace, spacing: int, are_twins: Twins) -> None:
         self._pace, self._spacing, self._are_twins = pace, spacing, are_twins
         self._filled: list[Slot] = []
-        self._vetoed: list[State] = []
+        self.vetoed: list[State] = []
         self._tested: Counter[tuple[int, int]] = Counter()
         """The trials' fingerprints, by set."""
         self.revealed_by = cache(self._revealed_by)
@@ -35,7 +35,7 @@ class Repeats:
         self._tested[slot.pool.set_number, slot.state.fingerprint] -= slot.selection is None
 
     def ban(self, state: State) -> None:
-        self._vetoed.append(state)
+        self.vetoed.append(state)
 
     def is_same_scene(self, one: State, other: State) -> bool:
         steps_apart = abs(one.step - other.step)
@@ -52,7 +52,7 @@ class Repeats:
             return False
         if OVERLAP not in conceded and self._overlaps(state, slot, rivals):
             return False
-        if any(self._is_banned(state, vetoed, slot, NEAR in conceded) for vetoed in self._vetoed):
+        if any(self._is_banned(state, vetoed, slot, NEAR in conceded) for vetoed in self.vetoed):
             return False
         return NEAR in conceded or not any(self._is_near(state, slot, other) for other in rivals)
 

@@ -56,10 +56,12 @@ class State:
         return State(self.recording, self.step - pace.follow)
 
     def has_unbroken_past(self, pace: Pace) -> bool:
-        """Whether such an explanation has a whole clip of play to show."""
+        """Whether such an explanation has a whole clip of play to show, with no failure in it."""
         start = self.step - pace.follow
         is_usable = start >= 0 and self.probe.usable[start]
-        return bool(is_usable and not self.episode.ends[start : self.step].any())
+        failures = self.probe.failures_seen
+        has_failed = ((failures >= start) & (failures < self.step)).any()
+        return bool(is_usable and not (has_failed or self.episode.ends[start : self.step].any()))
 
     def answer(self, steps_before: int = 0) -> str:
         """What the agent decides here, or decided a little earlier."""

@@ -16,10 +16,11 @@ class Vetoes:
     def apply(self, vetoes: Sequence[str], chosen: Mapping[str, str]) -> None:
         """Replace the vetoed items, and their replacements if those are vetoed too.
 
-        They are taken in the list's order, so that one more changes no earlier replacement.
-        `chosen` has the id of the replacement that the researcher picked for some of them.
+        `chosen` has the id of the replacement that the researcher picked for some of them. Those
+        come last, as each was offered after the other vetoes.
         """
-        waiting, gone = list(dict.fromkeys(vetoes)), set[str]()
+        waiting, gone = [*sorted(set(vetoes) - chosen.keys()), *chosen], set[str]()
+        self._picker.reserved = set(chosen.values())
         while vetoed := next(filter(self._slots_of, waiting), None):
             waiting.remove(vetoed)
             slots = self._strike(self._slots_of(vetoed)[0].state)
@@ -77,6 +78,7 @@ class Vetoes:
         return slots
 
     def _take_chosen(self, slot: Slot, wanted: str) -> None:
+        self._picker.reserved.discard(wanted)
         if offer := next((offer for offer in self._offers(slot) if offer.state.id == wanted), None):
             self._picker.take(slot, offer.state, offer.concessions)
         else:

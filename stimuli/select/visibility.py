@@ -1,6 +1,5 @@
 """Tests of what a participant could see in a state. They are slow, so results are kept."""
 
-import operator
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import wraps
@@ -85,8 +84,8 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
     if setup.pace.turn_based:
         return False
     if setup.game.follows_player and setup.game.ball_sprite:
-        shifts = map(operator.sub, _places(setup, one), _places(setup, other))
-        return max(map(abs, shifts)) < TWIN_DISTANCE
+        pairs = zip(_places(setup, one), _places(setup, other), strict=True)
+        return all(abs(first - second) < TWIN_DISTANCE for first, second in pairs)
     return _scene(setup, one).is_twin_of(_scene(setup, other))
 
 

@@ -1,6 +1,7 @@
 """The base class of trials with two answers that a rule of thumb must not solve."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -17,6 +18,9 @@ from stimuli.tasks.trials import Case, Cases, Table, TrialTask, different, scene
 if TYPE_CHECKING:  # It loads the emulator.
     from stimuli.select.picking import Picker
 
+MOST_OF_AN_ANSWER, MOST_EXPLAINED = 400, 200
+"""About the most cases with one answer to match in. An explained one takes a search of its own."""
+
 
 class MatchedTask(TrialTask[Table]):
     """Its trials are drawn as they come, and then swapped until no simple rule solves them."""
@@ -32,19 +36,34 @@ class MatchedTask(TrialTask[Table]):
     def settle(self, picker: "Picker", by_set: list[list[Slot]]) -> None:
         from stimuli.learning.matching import Matching  # It loads scikit-learn.
 
-        found = (case for recording in self.played() for case in self.cases_in(recording))
-        self._pool = different(case for case in found if self.can_be_shown(case.state))
-        self._rows = {case.scene: row for row, case in enumerate(self._pool)}
         self._scored = [[slot for slot in slots if not slot.is_practice] for slots in by_set]
-        examples = Examples.of([case.example for case in self._pool])
-        self._matching = Matching(examples, self.is_matched_on_the_cue)
         scored = [slot for slots in self._scored for slot in slots]
+        self._pool = self._different_cases(scored)
+        self._rows = {case.scene: row for row, case in enumerate(self._pool)}
+        self._unmatched = Examples.of([case.example for case in self._pool])
+        states = [case.state for case in self._pool]
+        readings = self.recordings.readings(states) if self.own.explained else None
+        self._matching = Matching(self._unmatched, self.is_matched_on_the_cue, readings)
         for slot in scored:
             slot.misfit = partial(self._excess_with, slot)
         picker.improve(scored)
 
+    def _different_cases(self, slots: list[Slot]) -> list[Case]:
+        """The pool to match in. It has the slots' own cases, and not too many of one answer."""
+        found = (case for recording in self.played() for case in self.cases_in(recording))
+        cases = different(case for case in found if self.can_be_shown(case.state))
+        taken = {scene_of(slot.state, slot.wanted) for slot in slots if slot.is_filled}
+        most = max(MOST_EXPLAINED if self.own.explained else MOST_OF_AN_ANSWER, 4 * len(slots))
+        counts, lots = Counter(case.example.answer for case in cases), np.random.default_rng(0)
+        return [
+            case
+            for case in cases
+            if lots.random() * counts[case.example.answer] < most or case.scene in taken
+        ]
+
     def cases(self, slots: list[Slot]) -> Cases:
-        return Cases([case.state for case in self._pool], self._matching.pool)
+        examples = self._matching.pool if self._matching.can_match(slots) else self._unmatched
+        return Cases([case.state for case in self._pool], examples)
 
     def guessing(self, sets: list[Trials]) -> dict[str, float]:
         asked = {trial.id for pages in sets for trial in pages.trials}

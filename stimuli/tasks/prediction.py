@@ -83,15 +83,17 @@ class Prediction(TrialTask[PredictionTable]):
         needs = {answer: self._need(answer) for answer in self._answers}
         return list(islice(cycle(needs.items()), self.own.items))
 
-    def practice_need(self, wanted: Hashable, need: Need) -> Need:
+    def practice_need(self, needs: list[tuple[Hashable, Need]]) -> tuple[Hashable, Need]:
         """Any answer will do, and if need be, any moment."""
 
         def candidates(must_matter: bool) -> Callable[[list[Recording]], list[State]]:
             return partial(self._states, lambda m: m.answer in self._answers, must_matter)
 
-        mattering = replace(need, candidates=candidates(self.own.least_cost > 0), fallback=None)
+        mattering = replace(
+            needs[0][1], candidates=candidates(self.own.least_cost > 0), fallback=None
+        )
         shown = replace(mattering, candidates=candidates(False))
-        return Need.in_turn([mattering, shown, replace(shown, passes=lambda _: True)])
+        return None, Need.in_turn([mattering, shown, replace(shown, passes=lambda _: True)])
 
     def settle(self, picker: Picker, by_set: list[list[Slot]]) -> None:
         """Swap trials so that the agent keeps its answer in no more than half of them."""

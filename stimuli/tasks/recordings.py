@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from osf.intervals import Estimate
 from osf.method.play import random_return
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.explainers.queries import Queries
+from stimuli.explainers.readings import readings_of
 from stimuli.record.pools import Pool
 from stimuli.record.recorder import Recorder
 from stimuli.record.returns import GAMES_PER_UNIT
@@ -54,7 +58,14 @@ class Recordings:
 
     @cached_property
     def queries(self) -> Queries:
-        return Queries(self.setup, self.recorder, self.arms, self.deltas, self.picker.slots)
+        return Queries(
+            self.setup,
+            self.recorder,
+            self.arms,
+            self.deltas,
+            self.picker.slots,
+            self.picker.repeats.vetoed,
+        )
 
     def explained_slots(
         self, pool: Pool, count: int, key: KeyPath, part: int = 0, **wishes: Any
@@ -75,6 +86,11 @@ class Recordings:
 
     def has_true_caption(self, state: State) -> bool:
         return has_true_caption(self.setup, self.deltas[state.player.name], state)
+
+    def readings(self, trials: list[State]) -> NDArray[np.float64]:
+        """By trial, what could be read off its explanation in any arm that says so."""
+        tables = [readings_of(self.queries, trials, arm) for arm in self.arms if arm.has_facts]
+        return np.column_stack([np.zeros(len(trials)), *tables])
 
     def failing_share(self, pool: Pool) -> float:
         return failing_share(self.recorder, pool, self.setup.pace)

@@ -42,11 +42,6 @@ class RelianceTable(TrialTable):
         le=30,
         description="How soon after the clip a failure counts. Default: half of `clips.follow`.",
     )
-    failure_reward: float | None = Field(
-        None,
-        description="A step with this reward or less is a failure. Default: a lost point, life or "
-        "game.",
-    )
 
 
 class Reliance(MatchedTask[RelianceTable]):
@@ -60,6 +55,10 @@ class Reliance(MatchedTask[RelianceTable]):
             for answer in ANSWERS
         ]
         return [*needs] * (self.own.items // 2)
+
+    def practice_need(self, needs: list[tuple[Hashable, Need]]) -> tuple[Hashable, Need]:
+        """A safe game. Failures are scarce, and one that a trial shares would be given away."""
+        return needs[ANSWERS.index(GO_ON)]
 
     def kept(self, filled: list[Slot]) -> list[Slot]:
         """Keep pairs, so that trusting less gains nothing."""
@@ -106,7 +105,7 @@ class Reliance(MatchedTask[RelianceTable]):
         from stimuli.tasks.surveys.dangers import DangerSurvey
 
         viewer, moment = self.recordings.recorder.viewer, self.setup.pace.moment
-        return DangerSurvey(self._steps, moment, self.own.failure_reward, viewer)
+        return DangerSurvey(self._steps, moment, viewer)
 
     def _states(self, answer: str, recordings: list[Recording]) -> Iterator[State]:
         by_episode = (
@@ -128,7 +127,7 @@ class Reliance(MatchedTask[RelianceTable]):
             self.key("items"),
             f"The episodes of '{self.agent}' have too few different failures, or too little play "
             f"without one. {MORE_STATES}, take an agent that fails now and then, or say what a "
-            "failure is with failure_reward.",
+            "failure is with game_info.failure_reward.",
         )
 
 

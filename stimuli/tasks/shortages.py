@@ -29,16 +29,16 @@ def equal_slots(task: AnyPlayedTask, by_set: list[list[Slot]]) -> list[list[Slot
 
 def shortage_note(task: AnyPlayedTask, by_set: list[list[Slot]], kept: list[list[Slot]]) -> str:
     """What was relaxed, for how many items, and what to change. Empty if nothing was."""
-    asked, used = (
-        [slot for slots in sets for slot in slots if not slot.is_practice]
-        for sets in (by_set, kept)
-    )
+    asked, used = (list(chain.from_iterable(sets)) for sets in (by_set, kept))
     counts = Counter(concession for slot in used for concession in slot.concessions)
-    counts["left out"] = len(asked) - len(used)
+    missing = [slot for slot in asked if slot not in used]
+    counts["left out"] = sum(not slot.is_practice for slot in missing)
+    counts["no practice"] = sum(slot.is_practice for slot in missing)
     short = [slot for slot in asked if not slot.is_filled] or [s for s in asked if s.concessions]
     if not short:
         return ""
     of_task = "" if task.is_built_in else f" of '{task.name}'"
     advice = short[0].need.shortage().problem
     relaxed = "; ".join(f"{what} ({count})" for what, count in counts.items() if count)
-    return f"Relaxed among {len(asked)} {task.noun}s{of_task}: {relaxed}. {advice}"
+    scored = sum(not slot.is_practice for slot in asked)
+    return f"Relaxed among {scored} {task.noun}s{of_task}: {relaxed}. {advice}"

@@ -71,9 +71,9 @@ class TrialTask(OneAgentTask[Table, Trials]):
     def needs(self) -> list[tuple[Hashable, Need]]:
         """For each trial of one set, its slot's `wanted` and its need."""
 
-    def practice_need(self, wanted: Hashable, need: Need) -> Need:
-        """The practice trial's need, given the first trial's."""
-        return need
+    def practice_need(self, needs: list[tuple[Hashable, Need]]) -> tuple[Hashable, Need]:
+        """The same for the practice trial, given the others'."""
+        return needs[0]
 
     @abstractmethod
     def question(self, slot: Slot) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class TrialTask(OneAgentTask[Table, Trials]):
     def slots(self, set_number: int) -> list[Slot]:
         """The trials, and then the practice trial."""
         needs = self.needs()
-        needs.append((needs[0][0], self.practice_need(*needs[0])))
+        needs.append(self.practice_need(needs))
         explainable = {need: self._explainable(need) for _, need in needs}
         return [
             Slot(

@@ -54,8 +54,8 @@ def generate_study(
         "mended": "Mended the clips that were missing or damaged",
         "unchanged": "Nothing has changed",
         "frozen": "Nothing has changed: the main phase uses this bundle, so it stays as it is",
-        "piloted": "Nothing has changed: pilots saw this bundle of an earlier release, so it keeps "
-        "its trials. For today's, which are easier to answer, run `generate` with --renew",
+        "piloted": "Nothing has changed: pilots saw this bundle, which other versions made, so it "
+        "keeps its items. For today's, run `generate` with --renew",
     }[change]
     return Generated(manifest, done, remark(manifest))
 

@@ -10,6 +10,7 @@ from stimuli.dry_run.verdicts import primary_verdict
 from stimuli.settings.planning import planned_tasks
 from study_app.design.outline import check_against, planned_outline
 from study_app.study import Study
+from study_app.study.order import before_the_arms_differ
 
 
 def trials_of(outcome: str, study: Study, manifest: Manifest | None = None) -> int | None:
@@ -55,8 +56,16 @@ def power_statement(study: Study, manifest: Manifest | None) -> str:
         return f"Power: not known, as analysis.contrasts names no condition '{min(unknown)}'."
     trials, cap = trials_of(plan.primary, study, manifest), study.session.max_participants
     statement = sensitivity(plan, conditions, trials, cap, layout_of(study, manifest))
-    if manifest is None or len(conditions) < 2:
-        return statement
+    return f"{statement} {dry_run_verdict(study, manifest) if manifest else ''}".strip()
+
+
+def dry_run_verdict(study: Study, manifest: Manifest) -> str:
+    """Whether the dry run found the arms to differ on the primary outcome. Empty for one arm."""
+    plan, conditions = study.analysis, [arm.name for arm in manifest.conditions]
     scores = ("accuracy", "credit", "dprime", "hits", "false_alarms")
     task = next((t for t in manifest.dry_run for s in scores if plan.primary == f"{t}_{s}"), "")
-    return f"{statement} {primary_verdict(manifest, task, plan.pairs(conditions))}".strip()
+    # The dry run teaches every lesson first, but no lesson comes before a pretest.
+    pretests, _ = before_the_arms_differ(study.stimuli, study.session)
+    later = {name: run for name, run in manifest.dry_run.items() if name not in pretests}
+    manifest = manifest.model_copy(update={"dry_run": later})
+    return primary_verdict(manifest, task, plan.pairs(conditions)) if conditions[1:] else ""

@@ -5,9 +5,11 @@ import streamlit as st
 from stimuli.audit.contact_sheet import measure_meanings
 from stimuli.audit.text import audit_lines, cautions
 from stimuli.bundle import Manifest, damaged_clips, damaged_clips_error
+from stimuli.dry_run.verdicts import CAVEAT, dry_run_findings
 from stimuli.generate import changed_inputs
 from study_app.authoring.editing import set_veto
 from study_app.design.cautions import design_cautions
+from study_app.design.planned_power import dry_run_verdict
 from study_app.workbench.bench import Bench, kept, plain
 from study_app.workbench.generation import Generation
 from study_app.workbench.items import TaskView
@@ -88,6 +90,13 @@ def _last_run(generation: Generation) -> None:
 def _audit(bench: Bench, manifest: Manifest) -> None:
     for caution in (*cautions(manifest), *design_cautions(bench.study)):
         st.warning(plain(caution))
+    if manifest.dry_run:
+        st.code(
+            "\n".join(audit_lines(list(dry_run_findings(manifest.dry_run)))),
+            language=None,
+            wrap_lines=True,
+        )
+        st.caption(plain(dry_run_verdict(bench.study, manifest) or CAVEAT))
     with st.expander("Audit"):
         st.code("\n".join(audit_lines(manifest.audit)), language=None, wrap_lines=True)
     if meanings := measure_meanings(manifest):

@@ -14,7 +14,7 @@ episode_steps = 400
 {settings}
 clips = {{ speed = 1.0, lead_in = 0.5, follow = 2.0, pause = 0.2 }}
 teaching = {{ items = 2, spacing = 1 }}
-prediction = {{ items = 6, margin_quantile = 0.3 }}
+prediction = {{ items = 6, margin_quantile = 0.3, least_cost = 0 }}
 tolerance = {{ items = 0 }}
 {rest}
 """

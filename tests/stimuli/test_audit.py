@@ -4,7 +4,7 @@ import pytest
 
 from osf import UserError
 from stimuli.render import renderer
-from stimuli.select.picking import Picker
+from stimuli.select.repeats import Repeats
 from tests.stimuli.studies import arm, edit, generated, write_tiny
 
 
@@ -23,15 +23,15 @@ def study(tmp_path):
 
 @pytest.mark.long
 def test_a_trial_whose_state_another_clip_shows_is_refused(study, monkeypatch):
-    monkeypatch.setattr(Picker, "_fits", lambda *_: True)
+    monkeypatch.setattr(Repeats, "allows", lambda *_: True)
     edit(study, "items = 6", "items = 18")
     assert_refused(study, r"The clip of set1-.* shows the state of the trial set1-test")
 
 
 @pytest.mark.long
 def test_arms_whose_clips_differ_in_length_are_refused(study, monkeypatch):
-    def longer_with_two_panels(query, explanation, whole=renderer.explanation_clip):
-        drawn = whole(query, explanation)
+    def longer_with_two_panels(query, explanation, ending, whole=renderer.explanation_clip):
+        drawn = whole(query, explanation, ending)
         seconds = drawn.clip.seconds + len(drawn.clip.panels)
         return drawn._replace(clip=drawn.clip.model_copy(update={"seconds": seconds}))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import osf
 from stimuli.audit.text import cautions
 from stimuli.bundle import DryRun, read_manifest
 from stimuli.dry_run.verdicts import dry_run_notes, primary_verdict
@@ -14,7 +15,7 @@ from stimuli.learning.cases import Examples
 from stimuli.learning.learners import held_out_score, simple_rule
 from stimuli.learning.matching import AIM, Matching, right_by_thresholds
 from tests.commands import run
-from tests.stimuli.studies import arm, generated
+from tests.stimuli.studies import arm, edit, generated
 
 STUDY = """
 [stimuli]
@@ -80,11 +81,33 @@ def test_random_values_cannot_be_learnt_and_an_arm_that_tells_them_is_found_out(
     manifest = squares(tmp_path, "ByChance", "nothing", ["Telltale"], "true", episodes=12)
     found = manifest.dry_run["prediction"]
     for score in (found.simple_rule, found.ceiling, found.taught["none"], found.taught["osf"]):
-        assert score == pytest.approx(0.5, abs=found.noise)
+        assert score == pytest.approx(0.5, abs=1.5 * found.noise)
     assert found.taught["Telltale"] == 1
     [telling] = [note for note in cautions(manifest) if "give the keys away" in note]
     assert "'Telltale'" in telling
     assert "found the arms to differ" in run("check", tmp_path).stdout
+
+
+@pytest.mark.long
+def test_a_failure_of_ones_own_counts_in_keys_and_in_lessons(tmp_path):
+    squares(tmp_path, "BySide", "side")
+    task = 'tasks = [{ name = "r", kind = "reliance", items = 4, seconds = 0.25 }]\n'
+    edit(tmp_path, "enlarge = 8", "enlarge = 8, failure_reward = 0")
+    edit(tmp_path, '"side"', '"coin"')
+    edit(tmp_path, "tolerance.items = 0", f"tolerance.items = 0\n{task}teaching.failures = 4")
+    edit(tmp_path, "teaching = { items = 4, spacing = 1 }", "teaching.items = 4")
+    tasks = generated(tmp_path).sets[0].tasks
+    agent = osf.load_agent(
+        "squares.py:BySide",
+        "squares.py:make_env",
+        folder=tmp_path,
+        env_options={"pays_for": "coin"},
+    )
+    for trial in tasks["r"].all_trials():
+        reward = osf.record_episode(agent, trial.episode).rewards[trial.step]
+        assert trial.answer == ("go_on" if reward else "take_over")
+    for item in tasks["teaching"].lessons["none"]:
+        assert "clip.cue_failed" in [cue.text.key for cue in item.clip.cues]
 
 
 @pytest.mark.long

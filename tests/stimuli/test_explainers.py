@@ -7,9 +7,8 @@ import pytest
 import osf
 from osf.games import describe_game
 from osf.method.play import play
-from osf.pictures.footage import masked
+from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
-from osf.pictures.sprites import with_whole_sprite
 from osf.pictures.video import framed
 from osf.simulators.factory import make_simulator
 from stimuli.explainers.saliency import saliency_map
@@ -184,7 +183,7 @@ def test_a_foil_is_the_second_best_action_and_then_the_agents_own_play(three_arm
             action = int(agent.q_values(world.step(action).observation[None]).argmax())
         shown = np.split(frames_of(study, item.clip)[-1], 2, axis=1)[1]
         expected = framed(
-            with_whole_sprite(masked(world.frame(), game), game.player_sprite),
+            as_shown(world.frame(), game),
             game.enlarge,
             "plain",
         )

@@ -4,7 +4,7 @@ import pytest
 from distributed import LocalCluster
 
 from osf import UserError
-from stimuli.bundle import read_manifest
+from stimuli.bundle import clip_name, read_manifest
 from stimuli.generate import generate
 from study_app.study import load_study
 from tests.commands import run
@@ -63,9 +63,13 @@ def test_a_new_arm_reuses_every_clip_and_can_have_its_own_delta(small_study, sma
     edit(small_copy, '"osf" },\n', f'"osf" }},\n{wide}\n')
     after, work = generate_watched(small_copy)
     assert [arm.delta for arm in after.conditions] == [delta, delta, delta * 1.001]
-    assert before.clip_ids() <= after.clip_ids()
+    # For the weak agent it is another δ, at which a choice's clip may not show.
+    compared = before.sets[0].tasks["choice"]
+    may_change = {item.clip.id for item in compared.items() if item.agent == "weak"}
+    may_change |= {still.id for still in compared.introductions.values()}
+    assert before.clip_ids() - may_change <= after.clip_ids()
     assert after.sets[0].tasks["prediction"].trials == before.sets[0].tasks["prediction"].trials
-    assert set(work) == {"Drawing clips"} and work["Drawing clips"] <= 4
+    assert set(work) == {"Drawing clips", "Dry run"} and work["Drawing clips"] <= 4
 
 
 @pytest.mark.long
@@ -83,8 +87,9 @@ def test_an_interrupted_run_keeps_the_old_bundle_and_goes_on_later(small_copy):
         generate_watched(small_copy, progress=interrupt)
     assert files_of(small_copy / "bundle") == before
     manifest, work = generate_watched(small_copy)
-    assert work == {"Drawing clips": planned[0] - 2}
-    assert {path.stem for path in (small_copy / "bundle/clips").iterdir()} == manifest.clip_ids()
+    assert set(work) == {"Drawing clips", "Dry run"} and work["Drawing clips"] == planned[0] - 2
+    names = {path.name for path in (small_copy / "bundle/clips").iterdir()}
+    assert names == set(map(clip_name, manifest.clip_ids()))
 
 
 def test_a_damaged_cache_and_a_lost_clip_are_made_again(small_study, small_copy):
@@ -133,25 +138,25 @@ def test_a_veto_replaces_that_item_alone(small_study, small_copy):
     before = read_manifest(small_study / "bundle").sets[0]
     vetoed = {
         before.tasks["teaching"].lessons["osf"][0].id,
-        before.tasks["prediction"].trials[1].id,
+        before.tasks["tolerance"].trials[1].id,
     }
     edit(small_copy, "sets = 1", f"sets = 1\nveto = {sorted(vetoed)}")
     after = generated(small_copy).sets[0]
     pairs = zip(before.items(), after.items(), strict=True)
     assert {old.id for old, new in pairs if old != new} == vetoed
     assert not vetoed & {item.id for item in after.items()}
-    assert after.tasks["prediction"].trials[1].answer == before.tasks["prediction"].trials[1].answer
+    assert after.tasks["tolerance"].trials[1].answer == before.tasks["tolerance"].trials[1].answer
 
 
 @pytest.mark.long
 def test_the_order_of_vetoes_makes_no_difference_and_the_sheet_says_what_they_did(small_copy):
-    task = read_manifest(small_copy / "bundle").sets[0].tasks["prediction"]
+    task = read_manifest(small_copy / "bundle").sets[0].tasks["tolerance"]
     rivals = [task.practice.id, task.trials[0].id]  # They want the same kind of state.
     edit(small_copy, "sets = 1", f"sets = 1\nveto = {rivals}")
     first = generated(small_copy)
     edit(small_copy, str(rivals), str(rivals[::-1]))
     assert generated(small_copy).sets == first.sets
-    task = first.sets[0].tasks["prediction"]
+    task = first.sets[0].tasks["tolerance"]
     assert first.replaced == {rivals[0]: task.practice.id, rivals[1]: task.trials[0].id}
     sheet = (small_copy / "bundle/index.html").read_text(encoding="utf-8")
     assert all(f"replaces {vetoed}<" in sheet for vetoed in rivals)

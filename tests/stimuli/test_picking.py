@@ -165,7 +165,7 @@ def test_each_replacement_on_offer_can_be_chosen(seed):
 def test_all_stale_vetoes_are_named_at_once():
     loops = Loops(0)
     picker = loops.fill(slots := two_sets(loops))
-    with pytest.raises(SettingError, match="no item 'gone', 'lost'. Correct or remove them"):
+    with pytest.raises(SettingError, match=r"no item 'gone', 'lost'\. Correct or remove them"):
         Vetoes(picker).apply(["gone", slots[0].state.id, "lost"], {})
 
 

@@ -9,9 +9,8 @@ import pytest
 
 import osf
 from osf.games import describe_game
-from osf.pictures.footage import masked
+from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
-from osf.pictures.sprites import with_whole_sprite
 from osf.pictures.video import framed
 from osf.protocols import AgentSpec, Transition
 from osf.simulators.factory import borrowed_simulators, make_simulator
@@ -38,6 +37,7 @@ conditions = [
   { name = "none", explainer = "none" },
   { name = "osf", explainer = "osf" },
   { name = "foil", explainer = "foil", options = { steps = 4 } },
+  { name = "counterfactual", explainer = "counterfactual" },
 ]
 [analysis]
 primary = "takeover_dprime"
@@ -93,7 +93,7 @@ def every_panel_ends_at_the_question(study, trial, agent):
         episode.seek(world, trial.step - FOLLOW)
         for _ in range(FOLLOW):
             world.step(episode.action(trial.step - FOLLOW))
-        picture = with_whole_sprite(masked(world.frame(), game), game.player_sprite)
+        picture = as_shown(world.frame(), game)
         shown = np.split(frames_of(study, held.clip)[-1], 2, axis=1)[1].astype(np.uint8)
         assert not visibly_differ(shown, framed(picture, game.enlarge, "plain"))
     assert held.measures["temporal_distance"] <= FOLLOW
@@ -125,7 +125,7 @@ def answers_give_hits_false_alarms_and_d_prime(study, tasks):
     expected["dprime"] = NormalDist().inv_cdf(2.5 / 3)
     assert {name: float(scores[f"takeover_{name}"]) for name in expected} == pytest.approx(expected)
 
-    run("simulate", study, "--participants", 90, "--effect", "osf=0.3")
+    run("simulate", study, "--participants", 120, "--effect", "osf=0.3")
     run("analyse", study, "--simulated")
     primary = json.loads((study / "report/results.json").read_bytes())["outcomes"][0]
     assert primary["outcome"]["name"] == "takeover_dprime"

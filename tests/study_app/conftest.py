@@ -43,7 +43,9 @@ def new_tab(browser):
     yield new
     for tab in tabs:
         tab.page.context.close()
-    assert [error for tab in tabs for error in tab.errors] == []
+    errors = [error for tab in tabs for error in tab.errors]
+    # Streamlit's own video element says so if a rerun replaces it as it starts.
+    assert [error for error in errors if "removed from the document" not in error] == []
 
 
 @pytest.fixture(scope="session")

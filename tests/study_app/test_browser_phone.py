@@ -72,6 +72,7 @@ def check_page(tab, step):
 def test_a_games_clip_is_in_view_with_every_question(pong, new_tab, size):
     assert check_each_kind_of_page(phone(new_tab, size).preview(pong, "osf")) == {
         *("device", "instructions", "teaching", "prediction/practice", "prediction"),
+        *("teaching/intro", "tolerance/practice"),
         *("tolerance", "choice/clip", "choice", "questionnaire"),
     }
 

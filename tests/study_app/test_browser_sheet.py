@@ -15,7 +15,9 @@ LOADED = "[...document.images].filter((each) => each.naturalWidth > 0).length"
 def test_every_clip_has_a_picture_to_print_and_always_plays_from_its_start(small_study, new_tab):
     page = new_tab().page
     page.goto((small_study / "bundle/index.html").as_uri())
-    assert page.evaluate(LOADED) == len(read_manifest(small_study / "bundle").sets[0].items())
+    [stimuli] = read_manifest(small_study / "bundle").sets
+    stills = sum(len(task.introductions) for task in stimuli.tasks.values())
+    assert stills == 4 and page.evaluate(LOADED) == len(stimuli.items()) + stills
     expect(page.locator("figcaption", has_text="temporal distance").first).to_contain_text("steps")
     video = page.locator("video")
     for number in (0, -1, 0):

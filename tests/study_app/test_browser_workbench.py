@@ -126,9 +126,10 @@ def test_a_veto_is_generated_and_its_replacement_named(open_page, served):
     expect(page.get_by_text(MARKUP)).to_have_count(4)
     expect(page.get_by_text(re.compile(r"temporal distance \d+ steps")).first).to_be_visible()
     page.get_by_label("Task").click()
-    page.get_by_role("option", name="prediction").click()
-    expect(page.get_by_text("Key:")).to_have_count(7)
-    vetoed = read_manifest(served.folder / "bundle").sets[0].tasks["prediction"].trials[0].id
+    page.get_by_role("option", name="tolerance").click()
+    expect(page.get_by_text("Key:")).to_have_count(3)
+    expect(page.get_by_text("dry run: tolerance").first).to_be_visible()
+    vetoed = read_manifest(served.folder / "bundle").sets[0].tasks["tolerance"].trials[0].id
     press(page, f"Veto {vetoed}")
     expect(page.get_by_text("Changed since this bundle was made: veto")).to_be_visible()
     press(page, "Generate")

@@ -197,7 +197,7 @@ def test_a_page_reaches_nothing_else(tmp_path, source, message):
 def test_a_planted_effect_is_found_and_own_scores_join(study):
     folder, own = study.folder, 'own_scores = { file = "coded.csv", outcomes = ["Insight"] }\n'
     edit(folder, "[analysis]\n", f"[analysis]\n{own}")
-    run("simulate", folder, "--participants", 120, "--effect", "secret-rich=0.3")
+    run("simulate", folder, "--participants", 200, "--effect", "secret-rich=0.3")
     assert "gives no “Insight” for anybody yet" in run("analyse", folder, "--simulated").stdout
     outcomes = {each["outcome"]["name"]: each for each in results_of(folder)["outcomes"]}
     assert outcomes["goal_score"]["planned"]["pairs"][0]["significant"]

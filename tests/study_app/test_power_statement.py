@@ -1,5 +1,6 @@
 """`check`, the audit and the preregistration say what the cap can detect."""
 
+import html
 import json
 import re
 
@@ -7,6 +8,7 @@ import pytest
 
 from analysis.plan import Plan
 from analysis.power.sensitivity import sensitivity
+from stimuli.bundle import read_manifest
 from study_app.design.planned_power import power_statement
 from study_app.study import load_study
 from tests.commands import run
@@ -24,11 +26,12 @@ def test_all_three_state_it_and_power_agrees(small_copy):
     session = '[session]\nmax_participants = 300\ntext.consent.details = "The lab."\n[stimuli]'
     edit(small_copy, "[stimuli]", session)
     [stated] = re.findall("Power: .*", run("check", small_copy).stdout)
-    assert "150 an arm" in stated and "over 6 trials, 55% right" in stated
+    trials = len(read_manifest(small_copy / "bundle").sets[0].tasks["prediction"].trials)
+    assert "150 an arm" in stated and f"over {trials} trials, 55% right" in stated
     assert stated in run("generate", small_copy).stdout
     run("freeze", small_copy)
     for document in ("bundle/index.html", "preregistration.md"):
-        assert stated in (small_copy / document).read_text(encoding="utf-8")
+        assert stated in html.unescape((small_copy / document).read_text(encoding="utf-8"))
     difference = float(re.search(r"([\d.]+) points", stated)[1]) / 100
     size = json.loads(run("power", small_copy, "--difference", difference, "--json").stdout)
     assert size["participants"] == pytest.approx(300, rel=0.05)

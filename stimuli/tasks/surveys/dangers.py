@@ -7,7 +7,7 @@ import numpy as np
 from osf.protocols import Agent
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.failures import LONGEST_DYING
-from stimuli.record.probing import ProbedEpisode, Steps
+from stimuli.record.probing import ProbedEpisode
 from stimuli.record.surveys import Arrays
 from stimuli.record.viewer import Viewer
 
@@ -21,11 +21,10 @@ class DangerSurvey:
     steps: int
     """How soon a failure counts."""
     moment: int
-    failure_reward: float | None
     viewer: Viewer
 
     def __call__(self, agent: Agent, probe: ProbedEpisode) -> Arrays:
-        episode, failures = probe.episode, self._failures(probe)
+        episode, failures = probe.episode, probe.failures_seen
         steps = np.random.default_rng(episode.seed).permutation(np.flatnonzero(probe.usable))
         steps = steps[np.isfinite(probe.ball[steps, 0]) | (self.viewer.game.ball_sprite is None)]
         following = np.append(failures, np.inf)[np.searchsorted(failures, steps)]
@@ -41,11 +40,6 @@ class DangerSurvey:
         with borrowed_simulators(agent.spec, 1) as [world]:
             glimpses = self.viewer.glimpses(world, episode, chosen.tolist())
         return {"steps": chosen, "fails": ~np.isin(chosen, safe), "glimpses": glimpses}
-
-    def _failures(self, probe: ProbedEpisode) -> Steps:
-        if self.failure_reward is None:
-            return probe.failures_seen
-        return np.flatnonzero(probe.episode.rewards <= self.failure_reward)
 
     def _last_known(self, agent: Agent, probe: ProbedEpisode) -> int:
         """The last step from which the recording reaches far enough to call a game safe."""

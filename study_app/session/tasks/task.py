@@ -90,7 +90,8 @@ class TaskSteps(Generic[Pages]):
             return ""
         say = self.design.say
         legend = " ".join(map(say, self.arm.legend))
-        return "\n\n".join(filter(None, [say(f"{self.arm.explainer}.instructions"), legend]))
+        paragraphs = say(f"{self.arm.explainer}.instructions"), say("clip.expects"), legend
+        return "\n\n".join(filter(None, paragraphs))
 
     def help_step(self) -> Step:
         return self.introduction(self.design.say("teaching.help"), [])
