@@ -36,9 +36,9 @@ class Matching:
     def __init__(
         self, pool: Examples, on_the_cue: bool, readings: NDArray[np.float64] | None = None
     ) -> None:
-        """`readings` has what each example's explanations tell, which must not solve it either."""
+        """`readings` has more that a viewer could know, which must not solve trials either."""
         self._quantities = pool.quantities
-        if readings is not None:
+        if readings is not None and readings.size:
             self._quantities = np.column_stack([pool.quantities, readings])
         self.pool, self._right_by_rule = pool, []
         self._cues: list[int] = []

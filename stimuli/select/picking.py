@@ -11,7 +11,7 @@ from stimuli.select.repeats import NEAR, OVERLAP, REPEAT, Repeats
 from stimuli.select.slots import FEWEST_ITEMS, Need, Slot
 from stimuli.select.states import State
 
-MOST_COMPARED, MOST_COMPARED_AT_LAST = 120, 600
+MOST_COMPARED = 400
 """The most candidates among which a slot looks for the one that goes best with the others."""
 MOST_MISSES_IN_A_ROW = 25
 """The most states of one batch that may fail the slow tests before the batch is given up."""
@@ -48,12 +48,16 @@ class Picker:
 
     def fill(self, by_set: Sequence[Sequence[Slot]], task: Asker) -> None:
         """Fill one task's slots, as far as there are states."""
-        slots = [slot for slot in chain.from_iterable(zip_longest(*by_set)) if slot]
+        slots = self.in_turn(by_set)
         self.slots += slots
         for slot in slots:
             self._tasks[slot] = slots, task
         self.refill([slot for slot in slots if not slot.is_practice])
         self.refill([slot for slot in slots if slot.is_practice])
+
+    @staticmethod
+    def in_turn(by_set: Sequence[Sequence[Slot]]) -> list[Slot]:
+        return [slot for slot in chain.from_iterable(zip_longest(*by_set)) if slot]
 
     def refill(self, empty: list[Slot]) -> None:
         while empty := [slot for slot in empty if not self._take_first(slot, slot.need)]:
@@ -73,11 +77,10 @@ class Picker:
 
     def improve(self, slots: Sequence[Slot]) -> None:
         """Swap states, one slot at a time, for as long as that lessens the slots' misfit."""
-        for compared in (MOST_COMPARED, MOST_COMPARED_AT_LAST):
-            for _ in range(MOST_ROUNDS):
-                swapped = [self._swap(slot, compared) for slot in slots if slot.is_filled]
-                if not any(swapped):
-                    break
+        for _ in range(MOST_ROUNDS):
+            swapped = [self._swap(slot) for slot in slots if slot.is_filled]
+            if not any(swapped):
+                return
 
     def empty(self, slot: Slot) -> None:
         self.repeats.remove(slot)
@@ -113,12 +116,12 @@ class Picker:
                 if self._take_first(slot, need, near + repeating):
                     return
 
-    def _swap(self, slot: Slot, compared: int) -> bool:
+    def _swap(self, slot: Slot) -> bool:
         if slot.misfit is None or not (before := slot.misfit(slot.state)):
             return False
         state, concessions = slot.state, slot.concessions
         self.empty(slot)
-        for batch, other in self._in_order(slot, slot.need, compared):
+        for batch, other in self._in_order(slot, slot.need):
             if slot.misfit(other) >= before:
                 break
             if self.repeats.allows(other, slot) and self._passes(slot.need, batch, other):
@@ -127,12 +130,10 @@ class Picker:
         self.take(slot, state, concessions)
         return False
 
-    def _in_order(
-        self, slot: Slot, need: Need, compared: int = MOST_COMPARED
-    ) -> Iterator[tuple[int, State]]:
+    def _in_order(self, slot: Slot, need: Need) -> Iterator[tuple[int, State]]:
         candidates, misfit = self._candidates(slot, need), slot.misfit
         if misfit:
-            yield from sorted(islice(candidates, compared), key=lambda pair: misfit(pair[1]))
+            yield from sorted(islice(candidates, MOST_COMPARED), key=lambda pair: misfit(pair[1]))
         yield from candidates
 
     def _candidates(self, slot: Slot, need: Need) -> Iterator[tuple[int, State]]:

@@ -13,6 +13,7 @@ from osf.pictures.sprites import MOVED, centre, distance, sighting
 from osf.protocols import Frame
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.appearances import fingerprint, is_whole, movement_of
+from stimuli.record.pools import Purpose
 from stimuli.record.setup import Setup
 from stimuli.select.states import State
 
@@ -84,16 +85,26 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
     if setup.pace.turn_based:
         return False
     if setup.game.follows_player and setup.game.ball_sprite:
-        pairs = zip(_places(setup, one), _places(setup, other), strict=True)
-        return all(abs(first - second) < TWIN_DISTANCE for first, second in pairs)
+        (places, heading), (others, other_heading) = _rally(setup, one), _rally(setup, other)
+        pairs = zip(places, others, strict=True)
+        is_near = all(abs(first - second) < TWIN_DISTANCE for first, second in pairs)
+        return is_near and (heading == other_heading or _are_one_persons_trials(one, other))
     return _scene(setup, one).is_twin_of(_scene(setup, other))
 
 
 @_remembered
-def _places(setup: Setup, state: State) -> list[float]:
-    """Where player and ball are. Plain numbers, since every item is held against every other."""
-    boxes = state.probe.player[state.step], state.probe.ball[state.step]
-    return list(np.nan_to_num(np.concatenate(list(map(centre, boxes))), nan=-1).tolist())
+def _rally(setup: Setup, state: State) -> tuple[list[float], list[float]]:
+    """Where player and ball are, and which way the ball goes. As lists, which compare quickly."""
+    player, ball = state.probe.player[state.step], state.probe.ball[state.step]
+    places = np.nan_to_num([*centre(player), *centre(ball)], nan=-1)
+    heading = np.sign(np.nan_to_num(centre(ball) - centre(state.probe.ball[state.step - 1])))
+    return places.tolist(), heading.tolist()
+
+
+def _are_one_persons_trials(one: State, other: State) -> bool:
+    pools = one.recording.pool, other.recording.pool
+    are_trials = all(pool.purpose not in (Purpose.TEACH, Purpose.CHOICE) for pool in pools)
+    return are_trials and pools[0].set_number == pools[1].set_number
 
 
 @_remembered

@@ -18,12 +18,14 @@ from stimuli.tasks.trials import Case, Cases, Table, TrialTask, different, scene
 if TYPE_CHECKING:  # It loads the emulator.
     from stimuli.select.picking import Picker
 
+MOST_TRIES = 3
+"""While trials are not matched, more episodes are played and they are drawn again."""
 MOST_OF_AN_ANSWER, MOST_EXPLAINED = 400, 200
 """About the most cases with one answer to match in. An explained one takes a search of its own."""
 
 
 class MatchedTask(TrialTask[Table]):
-    """Its trials are drawn as they come, and then swapped until no simple rule solves them."""
+    """Its trials are drawn from a matched pool, and then swapped until no simple rule solves them."""
 
     is_matched_on_the_cue: ClassVar[bool] = False
     """Whether the most telling visible quantity must tell nothing at all."""
@@ -33,20 +35,56 @@ class MatchedTask(TrialTask[Table]):
     @abstractmethod
     def cases_in(self, recording: Recording) -> Iterator[Case]: ...
 
+    def foreseen(self, case: Case) -> list[float]:
+        """Further quantities that a viewer could work out, though the learners cannot."""
+        return []
+
     def settle(self, picker: "Picker", by_set: list[list[Slot]]) -> None:
+        self._scored = [[slot for slot in slots if not slot.is_practice] for slots in by_set]
+        recorder, slots = self.recordings.recorder, picker.in_turn(self._scored)
+        for tries_left in reversed(range(MOST_TRIES)):
+            self._match_the_pool(slots)
+            if self._matching.can_match(slots):
+                self._draw_again(picker, slots)
+            for slot in slots:
+                slot.misfit = partial(self._excess_with, slot)
+            picker.improve(slots)
+            short = {slot.pool: None for slot in slots if self._has_excess(slot)}
+            pools = [pool for pool in short if recorder.next_batch(pool)]
+            if not (pools and tries_left):
+                return
+            recorder.extend(pools)
+
+    def _match_the_pool(self, slots: list[Slot]) -> None:
         from stimuli.learning.matching import Matching  # It loads scikit-learn.
 
-        self._scored = [[slot for slot in slots if not slot.is_practice] for slots in by_set]
-        scored = [slot for slots in self._scored for slot in slots]
-        self._pool = self._different_cases(scored)
+        self._pool = self._different_cases(slots)
         self._rows = {case.scene: row for row, case in enumerate(self._pool)}
         self._unmatched = Examples.of([case.example for case in self._pool])
-        states = [case.state for case in self._pool]
-        readings = self.recordings.readings(states) if self.own.explained else None
+        readings = np.array([self.foreseen(case) for case in self._pool], ndmin=2)
+        if self.own.explained and self._pool:
+            told = self.recordings.readings([case.state for case in self._pool])
+            readings = np.column_stack([readings, told])
         self._matching = Matching(self._unmatched, self.is_matched_on_the_cue, readings)
-        for slot in scored:
-            slot.misfit = partial(self._excess_with, slot)
-        picker.improve(scored)
+
+    def _draw_again(self, picker: "Picker", slots: list[Slot]) -> None:
+        """Draw by the pool's weights, so that scenes go to the cases that rules get wrong."""
+        lots = (
+            np.random.default_rng(0).exponential(size=len(self._pool)) / self._matching.pool.weights
+        )
+
+        def lot(slot: Slot, state: State) -> float:
+            row = self._rows.get(scene_of(state, slot.wanted))
+            return np.inf if row is None else float(lots[row])
+
+        for slot in slots:
+            slot.misfit = partial(lot, slot)
+            if slot.is_filled:
+                picker.empty(slot)
+        picker.refill(slots)
+
+    def _has_excess(self, slot: Slot) -> bool:
+        return slot.is_filled and 0 < self._excess_with(slot, slot.state) < np.inf
 
     def _different_cases(self, slots: list[Slot]) -> list[Case]:
         """The pool to match in. It has the slots' own cases, and not too many of one answer."""

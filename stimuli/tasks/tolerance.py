@@ -101,6 +101,13 @@ class Tolerance(MatchedTask[ToleranceTable]):
                 example = self._example(glimpse, steps, state.answer(), answer)
                 yield Case(state, (seconds, answer), example)
 
+    def foreseen(self, case: Case) -> list[float]:
+        """Where a ball will be when the hold ends, and how far it gets, with its bounces."""
+        step, steps = case.state.step, self.setup.pace.steps(cast(Hold, case.wanted)[0])
+        path = case.state.probe.ball[step : step + steps + 1, :2]
+        seen = path[np.isfinite(path[:, 0])]
+        return [*seen[-1], *seen.min(axis=0), *seen.max(axis=0)] if len(seen) else [0] * 6
+
     def examples(self, lesson: "Lesson") -> Iterator[Example]:
         """The hold that the clip explains, and the holds that the agent's own play consists of."""
         glimpse, held = lesson.query.glimpse, lesson.query.answers[0]
