@@ -94,6 +94,8 @@ class Query:
     reward_aware: bool = False
     seen_action: int | None = None
     """The action that a viewer takes the agent's for, if that is known."""
+    failures_seen: list[int] | None = None
+    """The steps of the episode at which a viewer sees the agent fail, if those are known."""
 
     @property
     def action(self) -> str:

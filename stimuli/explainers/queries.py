@@ -46,6 +46,7 @@ class Queries:
             rollouts=setup.rollouts,
             reward_aware=setup.settings.reward_aware,
             seen_action=int(state.probe.seen_actions[state.step]),
+            failures_seen=state.probe.failures_seen.tolist(),
         )
 
     def at(self, state: State, arm: ArmExplainer) -> Query:
@@ -61,7 +62,9 @@ class Queries:
             (probe, [step for step in steps if probe is not trial.probe or step <= last])
             for probe, steps in query.visited
         ]
-        return replace(query, episode=trial.episode.until(trial.step), visited=visited)
+        episode = trial.episode.until(trial.step)
+        failures = [step for step in query.failures_seen or () if step < trial.step]
+        return replace(query, episode=episode, visited=visited, failures_seen=failures)
 
     def key(self, player: Player, query: Query, arm: ArmExplainer | None) -> str:
         """A hash of all that an explanation depends on."""

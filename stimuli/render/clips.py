@@ -128,11 +128,13 @@ def legend_of(query: Query, explanation: Explanation) -> list[str]:
 
 def _own_failure(query: Query) -> dict[int, Phrase]:
     """The cue for a failure in the agent's own play, which the hidden score would have told."""
-    cues = {}
-    failures = failures_in(query.episode, query.game)[query.step : query.step + query.follow]
-    for steps in np.flatnonzero(failures).tolist():
-        cues[query.frame_index(steps)] = Phrase(key=FAILED)
-        cues[query.frame_index(steps + query.pace.steps(FAILURE_SECONDS))] = _usual_cue(query)
+    cues, counted = {}, np.flatnonzero(failures_in(query.episode, query.game)).tolist()
+    seen = counted if query.failures_seen is None else query.failures_seen
+    for seen_at, counted_at in zip(seen, counted, strict=False):
+        if query.step <= seen_at < query.step + query.follow:
+            cues[query.frame_index(seen_at - query.step)] = Phrase(key=FAILED)
+            over = counted_at + query.pace.steps(FAILURE_SECONDS)
+            cues[query.frame_index(over - query.step)] = _usual_cue(query)
     return cues
 
 

@@ -73,11 +73,21 @@ def hold_shows(setup: Setup, state: State, steps: int) -> bool:
 
 
 def consequence_shows(setup: Setup, state: State) -> bool:
-    """Whether the clip of a hold runs until it has failed, or ends visibly apart from own play."""
+    """Whether a hold's clip runs until it has failed, or ends visibly apart and has scored less."""
     if state.hold_is_seen_to_fail(setup.pace):
         return True
     steps = min(setup.pace.shown(state.slowed), int(np.isfinite(state.gaps()[0]).sum()))
-    return state.departs(steps) and hold_shows(setup, state, steps)
+    return state.departs(steps) and _scores_less(state, steps) and hold_shows(setup, state, steps)
+
+
+def _scores_less(state: State, steps: int) -> bool:
+    """Outside Atari, as much will do: many such games pay the same for every step."""
+    episode, spec = state.episode, state.player.agent.spec
+    with borrowed_simulators(spec, 1) as [world]:
+        episode.seek(world, state.step)
+        held = sum(world.step(episode.action(state.step)).reward for _ in range(steps))
+    own = episode.rewards[state.step : state.step + steps].sum()
+    return bool(held < own if spec.family.has_lives else held <= own)
 
 
 def near_twins(setup: Setup, one: State, other: State) -> bool:
@@ -86,9 +96,9 @@ def near_twins(setup: Setup, one: State, other: State) -> bool:
         return False
     if setup.game.follows_player and setup.game.ball_sprite:
         (places, heading), (others, other_heading) = _rally(setup, one), _rally(setup, other)
-        pairs = zip(places, others, strict=True)
-        is_near = all(abs(first - second) < TWIN_DISTANCE for first, second in pairs)
-        return is_near and (heading == other_heading or _are_one_persons_trials(one, other))
+        shift = max(abs(first - second) for first, second in zip(places, others, strict=True))
+        is_strict = heading == other_heading or _are_one_persons_trials(one, other)
+        return shift < (TWIN_DISTANCE if is_strict else TWIN_DISTANCE / 2)
     return _scene(setup, one).is_twin_of(_scene(setup, other))
 
 
