@@ -4,6 +4,7 @@ Their settings are fixed, and the same for every game, task and arm.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -24,9 +25,22 @@ Learner = Callable[[Examples], Guesser]
 
 def forest(examples: Examples) -> Guesser:
     model = RandomForestClassifier(TREES, random_state=0)
-    model.fit(examples.quantities, examples.answers, examples.balanced_weights)
-    guesser: Guesser = model.predict
+    with _unchecked():
+        model.fit(examples.quantities, examples.answers, examples.balanced_weights)
+
+    def guesser(quantities: NDArray[np.float64]) -> Answers:
+        with _unchecked():
+            return np.asarray(model.predict(quantities))
+
     return guesser
+
+
+def _unchecked() -> AbstractContextManager[None]:
+    """On tables this small, scikit-learn's checks take as long as its trees."""
+    context: AbstractContextManager[None] = config_context(
+        skip_parameter_validation=True, assume_finite=True
+    )
+    return context
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,7 @@ def simple_rule(examples: Examples) -> Guesser:
     def best(tried: list[list[int]]) -> _Rule:
         return max(map(fitted, tried), key=lambda pair: pair[0])[1]
 
-    with config_context(skip_parameter_validation=True, assume_finite=True):
+    with _unchecked():
         [first] = best([[column] for column in varying]).columns
         return best([[first], *([first, column] for column in varying if column != first)])
 

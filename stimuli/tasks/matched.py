@@ -21,11 +21,11 @@ if TYPE_CHECKING:  # It loads the emulator.
 MOST_TRIES = 3
 """While trials are not matched, more episodes are played and they are drawn again."""
 MOST_OF_AN_ANSWER, MOST_EXPLAINED = 400, 200
-"""About the most cases with one answer to match in. An explained one takes a search of its own."""
+"""About the most cases with one answer to match in. Each explained one takes a search."""
 
 
 class MatchedTask(TrialTask[Table]):
-    """Its trials are drawn from a matched pool, and then swapped until no simple rule solves them."""
+    """Its trials come from a matched pool, and are swapped until no simple rule solves them."""
 
     is_matched_on_the_cue: ClassVar[bool] = False
     """Whether the most telling visible quantity must tell nothing at all."""
