@@ -55,7 +55,7 @@ def generate_study(
         "unchanged": "Nothing has changed",
         "frozen": "Nothing has changed: the main phase uses this bundle, so it stays as it is",
         "piloted": "Nothing has changed: pilots saw this bundle, which other versions made, so it "
-        "keeps its items. For today's, run `generate` with --renew",
+        "keeps its trials. For today's, run `generate` with --renew",
     }[change]
     return Generated(manifest, done, remark(manifest))
 

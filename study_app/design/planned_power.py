@@ -7,6 +7,7 @@ from analysis.power.scenarios import Layout, Stated, from_design, from_pilot
 from analysis.power.sensitivity import sensitivity
 from stimuli.bundle import Manifest
 from stimuli.dry_run.verdicts import primary_verdict
+from stimuli.generate import manifest_if_any
 from stimuli.settings.planning import planned_tasks
 from study_app.design.outline import check_against, planned_outline
 from study_app.study import Study
@@ -39,10 +40,18 @@ def planned_scenario(
     study: Study, plan: Plan, stated: Stated, pilot: Export | None = None
 ) -> Scenario:
     check_against(study, planned_outline(study))
-    conditions, layout = [arm.name for arm in study.stimuli.conditions], layout_of(study)
+    conditions, manifest = [arm.name for arm in study.stimuli.conditions], _current_bundle(study)
+    layout = layout_of(study, manifest)
     if pilot:
         return from_pilot(pilot, plan, conditions, stated, layout)
-    return from_design(plan, conditions, trials_of(plan.primary, study), stated, layout)
+    return from_design(plan, conditions, trials_of(plan.primary, study, manifest), stated, layout)
+
+
+def _current_bundle(study: Study) -> Manifest | None:
+    """The study's bundle if it is up to date. It may have fewer trials than the file asks for."""
+    manifest = manifest_if_any(study.folder / "bundle")
+    is_current = manifest and not study.stimuli.changed_since(manifest.settings, manifest.stated)
+    return manifest if is_current else None
 
 
 def recruiting_cost(participants: int, minutes: float, hourly_pay: float, fee: float) -> float:

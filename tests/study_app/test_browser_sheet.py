@@ -24,7 +24,7 @@ def test_every_clip_has_a_picture_to_print_and_always_plays_from_its_start(small
         page.locator("[data-clip]").nth(number).click()
         page.wait_for_function("document.querySelector('video').ended")
         assert video.evaluate("(video) => video.played.start(0)") == 0
-    assert page.locator("[data-clip]:visible").count() == page.evaluate(LOADED) - 1
+    assert page.locator("[data-clip]:visible").count() == len(stimuli.items()) - 1
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter", "A5"])
