@@ -36,6 +36,7 @@ def assemble_manifest(
         "test_card": test_card,
         "settings": settings.without_wording(),
         "inputs": inputs.key,
+        "files": inputs.files,
         "versions": versions(),
     }
     return Manifest(**played | whole)

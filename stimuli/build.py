@@ -22,18 +22,15 @@ from stimuli.render.rendered import RenderedClips
 from stimuli.render.renderer import Renderer
 from stimuli.select.own import own_selection
 from stimuli.select.selection import Selection
-from stimuli.select.slots import Slot
 from stimuli.select.vetoes import Vetoes
 from stimuli.settings import SELECTIONS, SettingError, StimuliSettings
 from stimuli.settings.inputs import blame
 from stimuli.settings.planning import planned_tasks
 from stimuli.tasks.recordings import Recordings
 from stimuli.tasks.shortages import equal_slots, shortage_note
-from stimuli.tasks.task import AnyPlayedTask, PlayedTask
+from stimuli.tasks.task import AnyPlayedTask, PlayedTask, SlotsByTask
 
 MAX_CLIP_STEPS = 1_000
-SlotsByTask = dict[AnyPlayedTask, list[list[Slot]]]
-"""Each task's slots, by stimulus set."""
 
 
 class Arms(NamedTuple):

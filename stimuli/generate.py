@@ -127,6 +127,8 @@ def changed_private_files(manifest: Manifest, settings: StimuliSettings, folder:
 def _changed_files(manifest: Manifest, inputs: Inputs) -> list[str]:
     agents = [name for name, sha256 in _weights(manifest).items() if inputs.agents[name] != sha256]
     is_same = inputs.key == manifest.inputs or manifest.versions != versions()
+    if manifest.files:
+        is_same = inputs.files == manifest.files
     return agents or ([] if is_same else ["a file that the study names"])
 
 
@@ -138,7 +140,7 @@ def keeps_piloted_trials(
         manifest.sha256 == seen.get("pilot")
         and manifest.versions != versions()
         and not settings.changed_since(manifest.settings, manifest.stated)
-        and inputs.agents == _weights(manifest)
+        and not _changed_files(manifest, inputs)
     )
 
 

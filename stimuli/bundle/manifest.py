@@ -134,6 +134,8 @@ class Manifest(BaseModel, frozen=True):
     """The settings that the file itself gave, if defaults were fitted."""
     inputs: str
     """A hash of all that generation read: settings, weights, plug-ins and versions."""
+    files: str = ""
+    """A hash of the files among those: the game's code, agents, plug-ins and media."""
     versions: dict[str, str]
     sha256: str = ""
     """The bundle's hash, which changes when anything that participants see or answer does.

@@ -16,17 +16,15 @@ from stimuli.explainers.loading import ArmExplainer
 from stimuli.explainers.readings import readings_of
 from stimuli.learning.cases import Examples
 from stimuli.learning.learners import Answers, Learner, forest, held_out_score, simple_rule
-from stimuli.select.slots import Slot
 from stimuli.select.states import State
 from stimuli.settings.planning import planned_tasks
 from stimuli.tasks.recordings import Recordings
-from stimuli.tasks.task import AnyPlayedTask
+from stimuli.tasks.task import SlotsByTask
 from stimuli.tasks.trials import Cases, TrialTask
 
 FEWEST_CASES, MOST_SETS = 20, 4
 NEIGHBOURHOOD = 2
 """The moments within which two states of an episode are much the same question."""
-SlotsByTask = Mapping[AnyPlayedTask, list[list[Slot]]]
 
 
 def dry_run(recordings: Recordings, slots: SlotsByTask) -> dict[str, DryRun]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from osf.plugins import running_plugin
 from osf.workers import Progress, run_units
 from stimuli.cache import Cache, key_of
 from stimuli.explainers import Query
@@ -106,17 +107,18 @@ def _render(job: _Job) -> tuple[Rendered, Files]:
         return Rendered(clip=drawn.clip, filmed=sorted(query.filmed)), _files(drawn)
     explanation = job.arm.explained(query)
     ending = trial_ending(job.trial, job.names_action) if job.trial else None
-    drawn = explanation_clip(query, explanation, ending)
-    introduction = introduction_of(drawn, explanation)
-    rendered = Rendered(
-        clip=drawn.clip,
-        caption=explanation.caption,
-        measures=explanation.measures | {"shows": float(bool(explanation.shows))},
-        legend=legend_of(query, explanation),
-        introduction=introduction.clip,
-        contrast=introduction.contrast,
-        filmed=sorted(query.filmed),
-    )
+    with running_plugin(job.arm.condition.explainer):  # What it returned may fail only here.
+        drawn = explanation_clip(query, explanation, ending)
+        introduction = introduction_of(drawn, explanation)
+        rendered = Rendered(
+            clip=drawn.clip,
+            caption=explanation.caption,
+            measures=explanation.measures | {"shows": float(bool(explanation.shows))},
+            legend=legend_of(query, explanation),
+            introduction=introduction.clip,
+            contrast=introduction.contrast,
+            filmed=sorted(query.filmed),
+        )
     return rendered, _files(drawn) | {introduction.clip.id: introduction.picture}
 
 

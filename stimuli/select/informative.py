@@ -1,4 +1,4 @@
-"""States whose OSF has something to tell: long holds and quick switches, in turn."""
+"""States whose OSF has something to tell: two long holds for each quick switch."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -54,7 +54,7 @@ def failing_steps(episode: Episode, offered: Offered) -> Steps:
 
 class Informative(Selection):
     description = (
-        "states where the action could be held for long, alternating with states where it had to "
+        "states where the action could be held for long and, half as often, states where it had to "
         "change soon"
     )
     nominators = (urgent_steps, failing_steps)

@@ -63,9 +63,9 @@ class State:
         has_failed = ((failures >= start) & (failures < self.step)).any()
         return bool(is_usable and not (has_failed or self.episode.ends[start : self.step].any()))
 
-    def answer(self, steps_before: int = 0) -> str:
-        """What the agent decides here, or decided a little earlier."""
-        return self.player.answers[int(self.probe.seen_actions[self.step - steps_before])]
+    def answer(self) -> str:
+        """What the agent decides here."""
+        return self.player.answers[int(self.probe.seen_actions[self.step])]
 
     def gaps(self, reward_aware: bool = False) -> NDArray[np.float64]:
         """The gaps of a hold from here, by rollout and step."""

@@ -20,13 +20,14 @@ class Vetoes:
         come last, as each was offered after the other vetoes.
         """
         waiting, gone = [*sorted(set(vetoes) - chosen.keys()), *chosen], set[str]()
-        self._picker.reserved = set(chosen.values())
+        self._picker.reserved, untaken = set(chosen.values()), dict(chosen)
         while vetoed := next(filter(self._slots_of, waiting), None):
             waiting.remove(vetoed)
             slots = self._strike(self._slots_of(vetoed)[0].state)
             gone |= {slot.vetoed[-1] for slot in slots}
             for slot in slots:
-                if wanted := chosen.get(slot.vetoed[-1]):
+                # Two selections can share an item. Offers were made for the first one's slot.
+                if wanted := untaken.pop(slot.vetoed[-1], None):
                     self._take_chosen(slot, wanted)
             self._picker.refill([slot for slot in slots if not slot.is_filled])
         if stale := [f"'{item}'" for item in waiting if item not in gone]:

@@ -1,6 +1,7 @@
 """What a bundle is made from, as hashes. Quick, so that an unchanged study costs nothing."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ class Inputs:
     """Each agent's SHA-256."""
     plugins: dict[str, str]
     """The SHA-256 of each plug-in's file."""
+    files: str
+    """A hash of all the files, which unlike `key` outlasts an upgrade."""
     key: str
 
 
@@ -69,7 +72,8 @@ def read_inputs(settings: StimuliSettings, folder: Path) -> Inputs:
     )
     files = env_source, agents, plugins, media, *paths_in_options(settings)
     key = key_of(settings.without_wording(), settings.stated(), *files)
-    return Inputs(names.get(env, env), agents, plugins, key)
+    of_files = hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()[:32]
+    return Inputs(names.get(env, env), agents, plugins, of_files, key)
 
 
 def _agent_content(name: str, settings: StimuliSettings, env: str, folder: Path) -> bytes:

@@ -201,6 +201,7 @@ class Prediction(TrialTask[PredictionTable]):
         def moments(recording: Recording) -> dict[int, Moment]:
             setup, answers = self.setup, recording.pool.player.answers
             found = moments_of(recording.probe, answers, setup.game, setup.pace, self.own.lookback)
+            found = [m for m in found if not (m.keeps and m.answer in setup.game.one_off)]
             if self.own.feedback:  # Its clip names the decision at the pause, which must agree.
                 states = [State(recording, moment.step) for moment in found]
                 pairs = zip(found, states, strict=True)

@@ -109,6 +109,8 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
 
 
 AnyPlayedTask = PlayedTask[Any, Any]
+SlotsByTask = dict[AnyPlayedTask, list[list[Slot]]]
+"""Each task's slots, by stimulus set."""
 
 
 class OneAgentTask(PlayedTask[OneAgent, Pages]):

@@ -45,7 +45,7 @@ class Cases(NamedTuple):
 class TrialTask(OneAgentTask[Table, Trials]):
     """A task of questions with a right answer, each about a state that no other clip shows.
 
-    A kind gives `needs` and `question`. For a dry run, it also gives the last three methods.
+    A kind gives `needs` and `question`, and for a dry run `matters`, `cases` and `examples`.
     """
 
     has_trials = has_practice = True

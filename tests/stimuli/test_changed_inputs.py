@@ -1,7 +1,8 @@
 import shutil
 
 from stimuli.bundle import read_manifest
-from stimuli.generate import changed_inputs
+from stimuli.generate import changed_inputs, keeps_piloted_trials
+from stimuli.settings.inputs import read_inputs
 from study_app.study import load_study
 from tests.commands import run
 from tests.documents import DOCS
@@ -26,3 +27,13 @@ def test_a_replaced_or_missing_picture_is_noticed(tmp_path):
     assert "left-2.png" in changed_inputs(manifest, settings, folder)[0]
     shutil.copy(folder / "media/left-1.png", folder / "media/left-2.png")
     assert changed_inputs(manifest, settings, folder) == ["a file that the study names"]
+
+
+def test_a_piloted_bundle_outlasts_an_upgrade_and_not_an_edited_file(tmp_path):
+    folder = shutil.copytree(DOCS.parent / "examples/own-pictures", tmp_path / "study")
+    run("generate", folder, "--jobs", 1)
+    manifest, settings = read_manifest(folder / "bundle"), load_study(folder).stimuli
+    earlier, seen = manifest.model_copy(update={"versions": {}}), {"pilot": manifest.sha256}
+    assert keeps_piloted_trials(earlier, settings, read_inputs(settings, folder), seen)
+    shutil.copy(folder / "media/left-1.png", folder / "media/left-2.png")
+    assert not keeps_piloted_trials(earlier, settings, read_inputs(settings, folder), seen)

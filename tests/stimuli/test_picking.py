@@ -162,6 +162,25 @@ def test_each_replacement_on_offer_can_be_chosen(seed):
         picked()[0].apply([item], {item: "set1-test-9-9"})
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_chosen_replacement_is_for_one_of_the_selections_that_share_the_item(seed):
+    def picked():
+        loops = Loops(seed)
+        [one], [other] = (loops.slots(Purpose.TEACH, 1) for _ in range(2))
+        picker, other.selection = loops.fill([one]), "highlights"
+        item = one.state
+        own = [item, State(item.recording, (item.step + 50) % 150 + PACE.lead_in)]
+        other.need = Need(lambda batch: own, other.need.shortage)
+        picker.fill([[other]], TASK)
+        return Vetoes(picker), one, other, own
+
+    vetoes, _, _, (item, _) = picked()
+    wanted = vetoes.replacements(item.id, 3)[1][-1].state.id
+    vetoes, one, other, (item, spare) = picked()
+    vetoes.apply([item.id], {item.id: wanted})
+    assert (one.state.id, other.state) == (wanted, spare)
+
+
 def test_all_stale_vetoes_are_named_at_once():
     loops = Loops(0)
     picker = loops.fill(slots := two_sets(loops))
