@@ -43,6 +43,14 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:MOST_OFFERED])}{more}."
 
 
+def without_values(needing: str, instead: str = "") -> str:
+    """Why an agent with a policy alone is refused. `needing` is the sentence's subject."""
+    return (
+        f"{needing} rests on what the agent expects, and this one has a policy alone. Give it a "
+        f"critic, as a method values(observations){instead and ', or '}{instead}."
+    )
+
+
 def command_for(folder: Path, name: str, flags: str = "") -> str:
     """A command to advise for a study. A host's install has few, and its folder is only a copy."""
     if not (folder / HOST_FILE).exists():

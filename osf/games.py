@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from osf.errors import UserError
-from osf.sections import Section
+from osf.sections import Name, Section
 
 if TYPE_CHECKING:
     from osf.protocols import Simulator
@@ -23,6 +23,7 @@ Sign = Literal[
     "up", "down", "left", "right", "up-left", "up-right", "down-left", "down-right",
     "still", "clockwise", "anticlockwise",
 ]  # fmt: skip
+Interval = tuple[float, float]
 WORDING = {"rules", "labels", "player"}
 """The keys of `Game` on which no clip depends."""
 _BY_ANSWER = ("signs", "signs_are_movements", "idle", "one_off")
@@ -32,6 +33,13 @@ _BY_ANSWER = ("signs", "signs_are_movements", "idle", "one_off")
 class ActionLabel(Section):
     button: str = Field(min_length=1, description="As an answer to pick: 'Move up'.")
     doing: str = Field(min_length=1, description="As it follows 'kept' in a caption: 'moving up'.")
+
+
+_THIRDS = {
+    name: ActionLabel(button=f"Set its control {words}", doing=f"its control {words}")
+    for name, words in (("low", "low"), ("middle", "in the middle"), ("high", "high"))
+}
+"""The default ranges of a continuous action, with their wording."""
 
 
 class Sprite(Section):
@@ -52,6 +60,12 @@ class Game(Section):
     rules: str = Field("", description="A few plain sentences on the game, for participants.")
     groups: dict[str, list[str]] = Field(
         {}, description="Each answer's key, with the raw actions that look like it."
+    )
+    ranges: dict[Name, Interval | list[Interval]] = Field(
+        {},
+        max_length=12,
+        description="For a continuous action, each answer's key with its [lowest, highest], or "
+        "with such a pair for each number of the action. Default: thirds of the first number.",
     )
     labels: dict[str, ActionLabel] = Field({}, description="The wording of each answer.")
     player: str = Field(
@@ -112,9 +126,9 @@ class Game(Section):
         "stated, true for all but Atari games and Mountain Car.",
     )
 
-    def answers_for(self, action_names: Sequence[str]) -> list[str]:
+    def answers_for(self, action_names: Sequence[str], are_ranges: bool = False) -> list[str]:
         """The answer that each raw action counts as. Without groups, it is its own answer."""
-        if not self.groups:
+        if are_ranges or not self.groups:
             return list(action_names)
         answer_of = {name: key for key, names in self.groups.items() for name in names}
         if len(answer_of) < sum(map(len, self.groups.values())):
@@ -134,7 +148,8 @@ class Game(Section):
         return self.model_dump(exclude=WORDING)
 
     def label(self, answer: str) -> ActionLabel:
-        return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")
+        known = self.labels.get(answer) or _THIRDS.get(answer)
+        return known or ActionLabel(button=answer, doing=f"pressing {answer}")
 
     def steps_per_second(self, world: "Simulator") -> float:
         """The game's steps a second at speed 1. A turn-based game has no rate of its own."""
@@ -144,7 +159,7 @@ class Game(Section):
         """This game, with the settings that a study states on top."""
         changes = {name: getattr(own, name) for name in own.model_fields_set}
         # What we know of our own answers does not hold for renamed ones.
-        if own.groups.keys() - self.groups.keys():
+        if (own.groups.keys() - self.groups.keys()) or (own.ranges.keys() - self.ranges.keys()):
             changes |= {name: getattr(own, name) for name in _BY_ANSWER}
         return self.model_copy(update={**changes, "labels": self.labels | own.labels})
 

@@ -12,6 +12,16 @@ import cloudpickle
 
 from osf.errors import UserError, suggest
 
+FOLDERS: list[str] = []
+"""The folders whose modules researchers' files may import. Workers need them too."""
+
+
+def allow_imports_from(folder: str) -> None:
+    """It comes last on the path, so that a researcher's analysis.py cannot shadow anything."""
+    for folders in (FOLDERS, sys.path):
+        if folder not in folders:
+            folders.append(folder)
+
 
 def is_plugin(reference: str) -> bool:
     return ".py:" in reference
@@ -35,7 +45,7 @@ def load_plugin(reference: str, folder: Path, **options: Any) -> Any:
 
 def plugin_member(reference: str, folder: Path) -> Any:
     path, name = split_plugin(reference, folder)
-    # A name of its own, so that a researcher's analysis.py cannot shadow anything.
+    allow_imports_from(str(path.resolve().parent))
     module_name = f"_osf_plugin_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     spec = importlib.util.spec_from_loader(module_name, loader=None)
     assert spec is not None

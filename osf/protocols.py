@@ -4,12 +4,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from osf.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from gymnasium import Space
+
+    from osf.ranges import ActionRanges
 
 FAMILIES = ("osf.simulators.atari:AtariSimulator", "osf.simulators.gymnasium:GymnasiumSimulator")
 """The classes that implement `Simulator`. They are named as text, since they load emulators."""
@@ -18,6 +23,12 @@ Observation = NDArray[Any]
 Frame = NDArray[np.uint8]
 """An RGB picture, height x width x 3."""
 Values = NDArray[np.float32]
+Action = int | tuple[float, ...]
+"""The number of a discrete action, or the numbers of a continuous one."""
+Allowed = NDArray[np.bool_] | None
+"""Which actions a mask allows in a state. None if there is no mask."""
+Ranges = Mapping[str, Sequence[float] | Sequence[Sequence[float]]]
+"""By answer, the [lowest, highest] of a continuous action, or such a pair for each number."""
 ObservationKind = Literal["vector", "ram", "pixels"]
 
 
@@ -40,13 +51,21 @@ class AgentSpec:
     env_options: dict[str, Any] = field(default_factory=dict, hash=False)
     """Keyword arguments for making the environment."""
     actor_critic: bool = False
-    """Whether it is PPO or A2C. Its best "Q-value" is then the critic's V."""
+    """Whether it has a policy and a critic V, as PPO has. Its `q_values` then only rank actions."""
     reward_scale: float = 1.0
     """The factor by which rewards were scaled in training."""
     folder: str = field(default="", repr=False)
     """The folder in which the environment's own file or package is looked for."""
     env_source: str = ""
     """A hash of the environment's own code, so that an edit makes it another environment."""
+    obeys_masks: bool = True
+    """Whether it keeps to the environment's action mask. One that learnt without it does not."""
+    actions_from_zero: bool = False
+    """Whether its actions count from 0 whatever their space says, as Stable-Baselines3's do."""
+    ranges: Ranges | None = field(default=None, hash=False)
+    """The answers for a continuous action. Default: the game's, or low, middle and high."""
+    failure_reward: float | None = None
+    """A step with this reward or less is a failure. Default: as the simulator judges."""
 
     def __post_init__(self) -> None:
         family_with(self.preprocessing)
@@ -65,11 +84,13 @@ class AgentSpec:
 
     def learned_reward(self, reward: float) -> float:
         """A reward as the agent's values count it."""
-        return float(np.sign(reward)) if self.family.clips_rewards else reward * self.reward_scale
+        return (float(np.sign(reward)) if self.family.clips_rewards else reward) * self.reward_scale
 
-    def held_value(self, q: Values, action: int) -> Any:
-        """What the agent expects in a state that it reached by holding `action`."""
-        return q.max() if self.actor_critic else q[action]
+    def has_failed(self, world: "Simulator", step: "Transition", usual_reward: float) -> bool:
+        """Whether the step that the simulator has just taken is a failure."""
+        if self.failure_reward is None:
+            return world.has_failed(step, usual_reward)
+        return step.reward <= self.failure_reward
 
     def action_names(self, legal: Sequence[str]) -> tuple[str, ...]:
         """The agent's actions, checked against the environment's."""
@@ -115,6 +136,15 @@ class Simulator(Protocol):
     random_opening: ClassVar[int]
     """The random actions that it takes to make its episodes differ."""
     action_names: tuple[str, ...]
+    """The agent's choices: its discrete actions, or the ranges of a continuous one."""
+    ranges: "ActionRanges | None"
+    """Those ranges. None if actions are discrete."""
+    allowed: Allowed
+    """The choices that the present state allows."""
+    observation_space: "Space[Any]"
+    action_space: "Space[Any]"
+    wrappers: Collection[str]
+    """The class names of the wrappers that it has, or stands for."""
     steps_per_second: float
     pictures_per_step: int
 
@@ -136,9 +166,10 @@ class Simulator(Protocol):
 
     def reset(self, seed: int) -> Observation: ...
 
-    def step(self, action: int) -> Transition: ...
+    def step(self, action: Action) -> Transition:
+        """A range's number stands for its centre. A forbidden action cuts the game short."""
 
-    def film(self, action: int) -> tuple[Transition, list[Frame]]:
+    def film(self, action: Action) -> tuple[Transition, list[Frame]]:
         """`step`, with every picture that a viewer sees during it. One that ends an episode may
         have none."""
 
@@ -156,11 +187,15 @@ class Simulator(Protocol):
         """Bytes that are equal for states that a participant could not tell apart."""
 
 
+def allows(allowed: Allowed, action: Action) -> bool:
+    return allowed is None or isinstance(action, tuple) or bool(allowed[action])
+
+
 class Agent(Protocol):
-    """A Q-function. `embed(observations)`, the last hidden layer, is an optional extra."""
+    """A policy, and usually its values. docs/agents.md lists the methods that it can have.
+
+    `osf.method.decisions` turns any of those into an action and two values.
+    """
 
     @property
     def spec(self) -> AgentSpec: ...
-
-    def q_values(self, observations: Observation) -> Values:
-        """One row of action values for each observation of a batch."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from osf.errors import UserError
+from osf.plugins import FOLDERS, allow_imports_from
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
@@ -55,7 +56,9 @@ def run_units(
     progress(label, 0, len(units))
     parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
     # Packed here, so that every backend gets a plug-in's code and each unit its own copy.
-    calls = (joblib.delayed(_run)(n, cloudpickle.dumps(unit)) for n, unit in enumerate(units))
+    calls = (
+        joblib.delayed(_run)(n, cloudpickle.dumps(unit), FOLDERS) for n, unit in enumerate(units)
+    )
     for done, finished in enumerate(parallel(calls), 1):
         yield finished
         progress(label, done, len(units))
@@ -69,7 +72,9 @@ def use_one_thread() -> None:
         cv2.setNumThreads(1)  # Its pool would only compete with the other workers.
 
 
-def _run(index: int, packed: bytes) -> tuple[int, Any]:
+def _run(index: int, packed: bytes, folders: list[str]) -> tuple[int, Any]:
+    for folder in folders:
+        allow_imports_from(folder)
     unit = cloudpickle.loads(packed)
     use_one_thread()
     return index, unit()

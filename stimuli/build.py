@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from osf.agents.misfits import shortfall
+from osf.method.abilities import decider_of
 from osf.workers import Progress
 from stimuli.audit.checks import audit
 from stimuli.bundle import AgentRecord, Arm, Finding, StimulusSet
@@ -63,6 +64,8 @@ def load(settings: StimuliSettings, folder: Path) -> tuple[Setup, Arms]:
         if (name := condition.selection) not in arms.selections:
             with blame("conditions", number, "selection"):
                 arms.selections[name] = _selection_class(name, given.selection, setup, folder)
+                for agent in agents:
+                    arms.selections[name].check(agent)
     for task in played_tasks(setup.settings):
         task.check_agents(setup.players)
     steps = setup.pace.lead_in + max(setup.pace.follow, _longest_hold(setup))
@@ -212,7 +215,8 @@ def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
     return AgentRecord(
         name=name,
         observation=player.agent.spec.observation,
-        actor_critic=player.agent.spec.actor_critic,
+        actor_critic=decider_of(player.agent).is_actor_critic,
+        continuous=player.is_continuous,
         sha256=player.sha256,
         mean_return=mean,
         interval=(low, high),

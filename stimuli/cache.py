@@ -9,7 +9,7 @@ from typing import Any
 
 from osf.whole_files import write_whole
 
-GENERATOR_VERSION = 4
+GENERATOR_VERSION = 5
 """Raise this with any change that alters episodes, fingerprints, picks or pictures."""
 LIBRARIES = (
     *("osf-study", "ale-py", "gymnasium", "torch", "numpy"),

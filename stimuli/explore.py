@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from osf.method.abilities import require_values
 from osf.method.episode import Episode, record_episode
 from osf.method.explanation import Semifactual, explain
 from osf.method.timeline import Curves, gap_curves, hold_lengths
@@ -141,6 +142,7 @@ class ExploredEpisode:
 def explore_episode(setup: Setup, agent: str, number: int) -> ExploredEpisode:
     """Play the episode with this number, from 1, among those that teach the first stimulus set."""
     settings, player = setup.settings, setup.players[agent]
+    require_values(player.agent, "Exploring holds")
     seed = episode_seed(settings.seed, Pool(0, Purpose.TEACH, player), number - 1)
     use_one_thread()
     episode = record_episode(player.agent, seed, settings.episode_steps + setup.pace.follow)

@@ -90,6 +90,7 @@ class AgentRecord(_Record):
     name: str
     observation: Literal["ram", "pixels", "vector"]
     actor_critic: bool = False
+    continuous: bool = False
     mean_return: float
     episodes: int
 

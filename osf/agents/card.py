@@ -1,9 +1,10 @@
 """The card in each of our agent files: its environment, training and returns."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 from safetensors import SafetensorError, safe_open
 
 from osf.errors import UserError
@@ -24,6 +25,11 @@ class AgentCard(BaseModel):
     returns: list[float]
     """The scores of greedy play, one for each evaluation episode."""
     random_return: float
+
+    @field_validator("spec")
+    @classmethod
+    def _learnt_without_masks(cls, spec: AgentSpec) -> AgentSpec:
+        return replace(spec, obeys_masks=False)
 
     @property
     def mean_return(self) -> float:

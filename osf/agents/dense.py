@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osf.agents.card import Architecture
-from osf.protocols import AgentSpec, Observation, Values
+from osf.agents.loaded import LoadedAgent
+from osf.protocols import Observation, Values
 
 Weights = dict[str, NDArray[Any]]
 LAYER_NORM_EPSILON = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class DenseAgent:
-    spec: AgentSpec
+class DenseAgent(LoadedAgent):
     architecture: Architecture
     weights: Weights
     """The float32 weights, by torch's names."""

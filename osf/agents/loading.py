@@ -2,20 +2,24 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, TypeVar
 
 from osf.agents.formats import format_of
-from osf.agents.misfits import MisfitWarning, warn_of_other_bounds
+from osf.agents.loaded import LoadedAgent
+from osf.agents.misfits import MisfitWarning
+from osf.agents.own import own_agent
 from osf.agents.sources import agent_file, split_preprocessing
 from osf.errors import UserError
-from osf.plugins import is_plugin, load_plugin, running_plugin
-from osf.protocols import Agent, AgentSpec, Observation, Values
+from osf.method.abilities import has_values
+from osf.method.decisions import Situation, decider_for
+from osf.method.repeatable import play_twice
+from osf.plugins import is_plugin
 from osf.simulators.factory import borrowed_simulators
 from osf.simulators.families import canonical_env, find_env
+
+Loaded = TypeVar("Loaded", bound=LoadedAgent)
 
 
 def load_agent(
@@ -26,7 +30,7 @@ def load_agent(
     device: str = "cpu",
     folder: Path = Path(),
     env_options: Mapping[str, Any] | None = None,
-) -> Agent:
+) -> LoadedAgent:
     """A shipped agent's name, a checkpoint, `hf://OWNER/REPO[/FILE]` or `file.py:Name`.
 
     `env` is needed where the file does not name its environment. Relative paths start at `folder`.
@@ -34,10 +38,12 @@ def load_agent(
     reference = str(reference)
     typed_env, env = env or "", canonical_env(env) if env else None
     agent = (
-        _own_agent(reference, env, folder)
+        own_agent(reference, env or "", folder, device)
         if is_plugin(reference)
-        else _network_agent(reference, env, folder, device)
+        else _stored_agent(reference, env, folder, device)
     )
+    if not agent.spec.env:
+        raise UserError(f"{reference} does not name its environment. Give it with --env.")
     # The same file of an environment has another path from each folder.
     if env and Path(agent.spec.env).name != Path(env).name:
         raise UserError(f"The agent {reference} does not fit {env}: it plays {agent.spec.env}.")
@@ -58,8 +64,11 @@ def load_agent(
         )
     if sticky:
         agent = with_spec(agent, sticky=sticky)
-    _check_fit(agent, reference)
-    return agent
+    agent = _fitted(agent, reference)
+    if is_plugin(reference):
+        play_twice(agent)
+    # Without values there is nothing to count rewards against, so no gap opens.
+    return agent if has_values(agent) else with_spec(agent, reward_scale=0.0)
 
 
 def _overlaid(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,71 +80,30 @@ def _overlaid(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     return merged
 
 
-def with_spec(agent: Any, **changes: Any) -> Agent:
+def with_spec(agent: Loaded, **changes: Any) -> Loaded:
     """A copy of a loaded agent with these fields of its spec changed."""
-    changed: Agent = replace(agent, spec=replace(agent.spec, **changes))
-    return changed
+    return replace(agent, spec=replace(agent.spec, **changes))
 
 
-@dataclass(frozen=True)
-class _OwnAgent:
-    spec: AgentSpec
-    inner: Any
-    reference: str
-
-    def q_values(self, observations: Observation) -> Values:
-        with running_plugin(self.reference):
-            return np.asarray(self.inner.q_values(observations), dtype=np.float32)
-
-
-@dataclass(frozen=True)
-class _OwnEmbeddingAgent(_OwnAgent):
-    def embed(self, observations: Observation) -> Values:
-        with running_plugin(self.reference):
-            return np.asarray(self.inner.embed(observations), dtype=np.float32)
-
-
-def _own_agent(reference: str, env: str | None, folder: Path) -> Agent:
-    inner = load_plugin(reference, folder)
-    if not callable(getattr(inner, "q_values", None)):
-        raise UserError(f"{reference} has no method q_values(observations), so no Q-function.")
-    spec = getattr(inner, "spec", None)
-    if not isinstance(spec, AgentSpec):
-        family, env = find_env(_required(env, reference))
-        spec = AgentSpec(env, next(iter(family.observations)))
-    kind = _OwnEmbeddingAgent if hasattr(inner, "embed") else _OwnAgent
-    return kind(replace(spec, env=canonical_env(spec.env)), inner, reference)
-
-
-def _network_agent(reference: str, env: str | None, folder: Path, device: str) -> Agent:
+def _stored_agent(reference: str, env: str | None, folder: Path, device: str) -> LoadedAgent:
     path = agent_file(reference, env, folder)
     agent = format_of(path).read_agent(path, env or "", device)
-    _required(agent.spec.env, reference)
     preprocessing = split_preprocessing(reference)[1] or agent.spec.preprocessing
     return with_spec(agent, preprocessing=preprocessing)
 
 
-def _required(env: str | None, reference: str) -> str:
-    if not env:
-        raise UserError(f"{reference} does not name its environment. Give it with --env.")
-    return env
-
-
-def _check_fit(agent: Agent, reference: str) -> None:
-    with borrowed_simulators(agent.spec, 1) as [world]:
-        observation, actions = world.reset(0), len(world.action_names)
-        space = getattr(world, "observation_space", None)
-    warn_of_other_bounds(agent, reference, space)
+def _fitted(agent: LoadedAgent, reference: str) -> LoadedAgent:
     misfit = f"The agent {reference} does not fit {agent.spec.env}"
-    try:
-        shape = agent.q_values(np.stack([observation] * 2)).shape
-    except (RuntimeError, IndexError, ValueError) as error:
-        raise UserError(
-            f"{misfit}: it cannot take observations of shape {observation.shape} ({error})."
-        ) from error
-    if shape != (2, actions):
-        raise UserError(
-            f"{misfit}, which has {actions} actions: for 2 observations it gave Q-values of "
-            f"shape {shape}, not (2, {actions}). A discrete observation comes one-hot, so a table "
-            "is read as table[observations.argmax(axis=1)]."
-        )
+    with borrowed_simulators(agent.spec, 1) as [world]:
+        situation = Situation(world.reset(0), world.allowed)
+        try:
+            agent = agent.fitted_to(world)
+            decider_for(agent, world)([situation] * 2)
+        except UserError as error:
+            raise UserError(f"{misfit}: {error}") from error
+        except (RuntimeError, IndexError, ValueError) as error:
+            shape = situation.observation.shape
+            raise UserError(
+                f"{misfit}: it cannot take observations of shape {shape} ({error})."
+            ) from error
+    return agent

@@ -1,4 +1,4 @@
-"""The networks that `osf-study train` builds, and the agent that wraps any torch network."""
+"""The networks that `osf-study train` builds, and the agent that wraps a torch Q-network."""
 
 from dataclasses import dataclass, replace
 
@@ -7,21 +7,19 @@ from torch import Tensor, nn
 
 from osf.agents.card import AgentCard, Architecture
 from osf.agents.dense import Weights
-from osf.agents.misfits import TrainingRecord
+from osf.agents.loaded import LoadedAgent
 from osf.errors import UserError
-from osf.protocols import AgentSpec, Observation, Values
+from osf.protocols import Observation, Values
 
 HIDDEN = 256
 
 
-@dataclass(frozen=True)
-class NetworkAgent:
-    spec: AgentSpec
+@dataclass(frozen=True, eq=False)
+class NetworkAgent(LoadedAgent):
     torso: nn.Module
     """The layers from raw observations to the last hidden layer."""
     head: nn.Module
     device: str = "cpu"
-    record: TrainingRecord | None = None
 
     def q_values(self, observations: Observation) -> Values:
         with torch.inference_mode():
@@ -35,9 +33,7 @@ class NetworkAgent:
     def on(self, device: str) -> "NetworkAgent":
         """Move the network to a device."""
         device = choose_device(device)
-        for module in self.torso.modules():
-            if isinstance(module, nn.Conv2d):
-                module.weight.data = module.weight.contiguous(memory_format=torch.channels_last)
+        speed_up_convolutions(self.torso)
         return replace(self, torso=self.torso.to(device), head=self.head.to(device), device=device)
 
     def _hidden(self, observations: Observation) -> Tensor:
@@ -46,6 +42,12 @@ class NetworkAgent:
             batch = batch.contiguous(memory_format=torch.channels_last)
         hidden: Tensor = self.torso(batch.float())
         return hidden
+
+
+def speed_up_convolutions(network: nn.Module) -> None:
+    for module in network.modules():
+        if isinstance(module, nn.Conv2d):
+            module.weight.data = module.weight.contiguous(memory_format=torch.channels_last)
 
 
 def choose_device(device: str) -> str:

@@ -11,7 +11,7 @@ import torch
 from osf.agents.card import Architecture
 from osf.errors import UserError
 from osf.protocols import AgentSpec
-from osf.simulators.factory import make_simulator
+from osf.simulators.factory import make_simulator, random_play
 from osf.simulators.families import find_env
 
 
@@ -44,6 +44,7 @@ def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
         skipped_frames=game.get("skipped_frames", 0),
         random_opening=family.random_opening,
         env_options=env_options,
+        obeys_masks=False,
     )
     addresses = None if pixels else game.get("addresses")
     if addresses:
@@ -54,10 +55,9 @@ def recipe_for(env: str, pixels: bool, env_options: dict[str, Any]) -> Recipe:
 def input_statistics(recipe: Recipe, seed: int) -> dict[str, torch.Tensor]:
     """The centre and scale of the network's input, from random play."""
     simulator = make_simulator(recipe.spec)
-    chance = np.random.default_rng(seed)
     seen = [simulator.reset(seed)]
-    for action in chance.integers(len(simulator.action_names), size=recipe.calibration_steps):
-        step = simulator.step(int(action))
+    for action in random_play(simulator, seed, recipe.calibration_steps):
+        step = simulator.step(action)
         seen.append(simulator.reset(seed + len(seen)) if step.game_over else step.observation)
     observations = torch.from_numpy(np.stack(seen))
     if recipe.architecture == "vector":

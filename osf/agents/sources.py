@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from osf.agents.card import shipped_agents
-from osf.agents.formats import FORMATS, vec_normalize
+from osf.agents.formats import FORMATS, vec_normalize, zoo
 from osf.errors import UserError, suggest
 
 GRADES = ("strong", "middling", "weak")
@@ -72,9 +72,9 @@ def _download(reference: str) -> Path:
                 )
             file = found[0]
         checkpoint = Path(huggingface_hub.hf_hub_download(repo, file))
-        for statistics in vec_normalize.NAMES if checkpoint.suffix == ".zip" else ():
+        for beside in (*vec_normalize.NAMES, *zoo.NAMES) if checkpoint.suffix == ".zip" else ():
             with suppress(huggingface_hub.errors.EntryNotFoundError):
-                huggingface_hub.hf_hub_download(repo, statistics)
+                huggingface_hub.hf_hub_download(repo, beside)
         return checkpoint
     except UserError:
         raise

@@ -52,6 +52,11 @@ def train(
     total = steps or recipe.steps
     if any(out.rglob("*.safetensors")):
         raise UserError(f"{out} already holds agents. Name another folder with --out.")
+    if make_simulator(recipe.spec).ranges:
+        raise UserError(
+            f"{recipe.spec.env} has continuous actions, and `train` makes only DQNs. Train SAC or "
+            "PPO with Stable-Baselines3, and name its zip as the agent."
+        )
     (out / "checkpoints").mkdir(parents=True, exist_ok=True)
     use_one_thread()
     torch.set_flush_denormal(True)  # Adam's tiny moments otherwise slow a CPU severalfold.

@@ -7,7 +7,7 @@ import numpy as np
 from osf.method.episode import Episode
 from osf.method.lockstep import Rollout
 from osf.method.search import Hold, StoppingRule, find_osf
-from osf.protocols import AgentSpec, Simulator
+from osf.protocols import Simulator
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,6 @@ class Desiderata:
 
 
 def measure(
-    spec: AgentSpec,
     episode: Episode,
     query: int,
     rule: StoppingRule,
@@ -42,18 +41,17 @@ def measure(
     """Measure one hold. Returns count `horizon` steps from the query, or up to the game's end."""
     robustness = None
     if query + 1 < len(episode) and not episode.ends[query]:
-        neighbour = yield from find_osf(spec, episode, query + 1, rule, world)
+        neighbour = yield from find_osf(episode, query + 1, rule, world)
         robustness = abs(1 + neighbour.steps - hold.steps)
-    observation = episode.seek(world, query)
-    change = hold.osf_observation.astype(float) - observation
+    game = yield from episode.resume(world, query)
+    change = hold.osf_observation.astype(float) - game.observation
     if not episode.game_over:
         horizon = min(horizon, len(episode) - query)
     handback_return = 0.0
     for elapsed in range(horizon):
-        action = hold.action if elapsed < hold.steps else int((yield observation).argmax())
-        observation, reward, _, game_over, _ = world.step(action)
-        handback_return += reward
-        if game_over:
+        step = yield from game.step(hold.action) if elapsed < hold.steps else game.play()
+        handback_return += step.reward
+        if step.game_over:
             break
     gaps = (hold.reward_aware_gaps if rule.reward_aware else hold.gaps)[: hold.steps]
     return Desiderata(
@@ -63,7 +61,7 @@ def measure(
         sparsity=float(np.mean(change == 0)),
         robustness=robustness,
         boundary_slack=rule.delta - [0.0, *gaps][-1] if hold.stopped_by == "gap" else None,
-        fidelity=hold.greedy[: hold.steps].count(hold.action) / hold.steps if hold.steps else None,
+        fidelity=hold.greedy[: hold.steps].count(hold.choice) / hold.steps if hold.steps else None,
         original_return=float(episode.rewards[query : query + horizon].sum()),
         handback_return=handback_return,
     )

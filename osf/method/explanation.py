@@ -9,11 +9,14 @@ import numpy as np
 
 from osf.errors import UserError
 from osf.games import describe_game
+from osf.method.abilities import require_values
 from osf.method.desiderata import Desiderata, measure
-from osf.method.episode import Episode, branch, record, record_episode
+from osf.method.episode import Episode, branch, record_episode, record_from
 from osf.method.lockstep import Rollout, lockstep
 from osf.method.play import MAX_EPISODE_STEPS
+from osf.method.repeatable import check_repeatable
 from osf.method.search import DEFAULT_CAP, Hold, StoppingRule, find_holds, find_osf
+from osf.method.trajectory import Trajectory
 from osf.protocols import Agent, AgentSpec, Simulator
 from osf.simulators.factory import borrowed_simulators, is_stochastic
 
@@ -39,12 +42,16 @@ class Semifactual:
     def doing(self) -> str:
         """The held action in plain words."""
         game = describe_game(self.agent.spec.env)
-        return game.label(game.answers_for([self.action_name])[0]).doing
+        is_range = isinstance(self.hold.action, tuple)
+        return game.label(game.answers_for([self.action_name], is_range)[0]).doing
 
     @property
     def summary(self) -> str:
         steps = f"{self.hold.steps} step{'' if self.hold.steps == 1 else 's'}"
-        return f"Keeps {self.doing} for {steps} (δ = {self.rule.delta:g})"
+        action, exactly = self.hold.action, ""
+        if isinstance(action, tuple):
+            exactly = f" ({', '.join(f'{number:.3g}' for number in action)})"
+        return f"Keeps {self.doing}{exactly} for {steps} (δ = {self.rule.delta:g})"
 
     def distinct_outcomes(self) -> list[tuple[Hold, int]]:
         """The set of OSF states, each with how many rollouts ended there, commonest first."""
@@ -105,17 +112,18 @@ def explain(
         raise UserError(f"rollouts must be 'auto' or from 1 to {MAX_ROLLOUTS}, not {rollouts}.")
     if step is not None and not 0 <= step < MAX_EPISODE_STEPS:
         raise UserError(f"step must be from 0 to {MAX_EPISODE_STEPS - 1}, not {step}.")
+    require_values(agent, "A semifactual")
     query = step or 0
-    episode = (
-        record_episode(agent, seed, max(MAX_EPISODE_STEPS, query + cap))
-        if state is None
-        else lockstep(agent, [partial(_record_from_state, agent.spec, state, seed)])[0]
-    )
+    if state is None:
+        episode = record_episode(agent, seed, max(MAX_EPISODE_STEPS, query + cap))
+    else:
+        check_repeatable(agent)
+        [episode] = lockstep(agent, [partial(_record_from_state, agent.spec, state, seed)])
     [hold] = find_holds(agent, episode, [query], rule)
-    job = partial(measure, agent.spec, episode, query, rule, hold, MAX_EPISODE_STEPS)
+    job = partial(measure, episode, query, rule, hold, MAX_EPISODE_STEPS)
     [desiderata] = lockstep(agent, [job])
     with borrowed_simulators(agent.spec, 1) as [world]:
-        action_name = world.action_names[hold.action]
+        action_name = world.action_names[hold.choice]
     outcomes = _outcomes(agent, episode, query, rule, hold, rollouts)
     return Semifactual(agent, episode, query, rule, hold, outcomes, desiderata, action_name)
 
@@ -125,18 +133,13 @@ def rollout_seed(episode: Episode, query: int, rollout: int) -> int:
 
 
 def hold_in_rollout(
-    spec: AgentSpec,
-    episode: Episode,
-    query: int,
-    rule: StoppingRule,
-    rollout: int,
-    world: Simulator,
+    episode: Episode, query: int, rule: StoppingRule, rollout: int, world: Simulator
 ) -> Rollout[Hold]:
     """The hold in another future. Both trajectories meet the same chance events there."""
     future = yield from branch(
         episode, query, rollout_seed(episode, query, rollout), rule.cap, world
     )
-    return (yield from find_osf(spec, future, 0, rule, world))
+    return (yield from find_osf(future, 0, rule, world))
 
 
 def _outcomes(
@@ -151,9 +154,7 @@ def _outcomes(
         return [first]
     holds, seen, last_news = [first], {first.osf_observation.tobytes()}, 0
     for rollout in range(1, MAX_ROLLOUTS if rollouts == "auto" else rollouts):
-        holds += lockstep(
-            agent, [partial(hold_in_rollout, agent.spec, episode, query, rule, rollout)]
-        )
+        holds += lockstep(agent, [partial(hold_in_rollout, episode, query, rule, rollout)])
         if (state := holds[-1].osf_observation.tobytes()) not in seen:
             seen.add(state)
             last_news = rollout
@@ -168,5 +169,5 @@ def _record_from_state(
     if not hasattr(world, "set_state"):
         raise UserError(f"A state of {spec.env} cannot be set. Name a step instead.")
     world.reset(seed)
-    world.set_state(state)
-    return (yield from record(seed, MAX_EPISODE_STEPS, world, start=world.snapshot()))
+    game = Trajectory(world, world.set_state(state))
+    return (yield from record_from(game, spec, seed, MAX_EPISODE_STEPS))

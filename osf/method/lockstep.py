@@ -1,27 +1,26 @@
 """Runs several rollouts side by side, so that the network sees their states as one batch.
 
-A rollout is a generator. Where it needs Q-values it writes `q = yield observation`, and so it
-reads like a plain loop.
+A rollout is a generator. Where it needs the agent it writes `decision = yield situation`, and so
+it reads like a plain loop.
 """
 
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
-import numpy as np
-
-from osf.errors import UserError
-from osf.protocols import Agent, Observation, Values
+from osf.method.decisions import Decision, Situation, decider_for, initial_memory
+from osf.protocols import Agent
 from osf.simulators.factory import borrowed_simulators
 
 Result = TypeVar("Result")
-Rollout = Generator[Observation, Values, Result]
+Rollout = Generator[Situation, Decision, Result]
 PIXEL_LANES = 16
 _LANES = {"pixels": PIXEL_LANES, "ram": 4, "vector": 1}
 
 
 def lanes_for(agent: Agent) -> int:
     """How many rollouts run side by side. Convolutions gain most, and each costs a simulator."""
-    return _LANES[agent.spec.observation]
+    # A memory is worked out again where it is needed, and other batches would give other bits.
+    return _LANES[agent.spec.observation] if initial_memory(agent) is None else 1
 
 
 def lockstep(
@@ -31,6 +30,8 @@ def lockstep(
 
     The batches depend on the jobs alone, so the same jobs give the same bits.
     """
+    if not jobs:
+        return []
     results: dict[int, Result] = {}
     waiting = iter(enumerate(jobs))
     lane_count = min(lanes_for(agent), len(jobs))
@@ -42,14 +43,11 @@ def lockstep(
     with borrowed_simulators(agent.spec, lane_count * simulators_each) as simulators:
         lanes = [lane(simulators[start::lane_count]) for start in range(lane_count)]
         asking = {rollout: asked for rollout in lanes if (asked := next(rollout, None)) is not None}
+        decide = decider_for(agent, simulators[0])
         while asking:
-            # A copy: each small tensor that an episode kept would pin a large freed block.
-            q_values = np.array(agent.q_values(np.stack(list(asking.values()))), np.float32)
-            if not np.isfinite(q_values).all():
-                raise UserError("The agent gave a Q-value that is NaN or infinite.")
-            for rollout, row in zip(list(asking), q_values, strict=True):
+            for rollout, decision in zip(list(asking), decide(list(asking.values())), strict=True):
                 try:
-                    asking[rollout] = rollout.send(row)
+                    asking[rollout] = rollout.send(decision)
                 except StopIteration:
                     del asking[rollout]
     return [results[index] for index in range(len(jobs))]

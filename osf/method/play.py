@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from osf.method.lockstep import Rollout, lockstep
-from osf.protocols import Agent, AgentSpec, Simulator
-from osf.simulators.factory import borrowed_simulators
+from osf.method.trajectory import Trajectory
+from osf.protocols import Action, Agent, AgentSpec, Simulator, allows
+from osf.simulators.factory import borrowed_simulators, random_play
 
 MAX_EPISODE_STEPS = 10_000
 """Where a game is cut off, as an agent can stall for ever: 11 minutes of an Atari game."""
@@ -30,7 +31,7 @@ def play(
 ) -> list[GameResult]:
     """One game for each seed: OSF play if `delta` is above 0, else ε-greedy play."""
     if delta > 0:
-        game = partial(_osf_game, agent.spec, delta, max_steps)
+        game = partial(_osf_game, delta, max_steps)
         return lockstep(agent, [partial(game, seed) for seed in seeds], 2)
     return lockstep(agent, [partial(_greedy_game, s, epsilon, max_steps) for s in seeds])
 
@@ -41,9 +42,8 @@ def random_return(spec: AgentSpec, seeds: Sequence[int]) -> float:
     with borrowed_simulators(spec, 1) as [simulator]:
         for seed in seeds:
             simulator.reset(seed)
-            chance = np.random.default_rng(seed)
-            for action in chance.integers(len(simulator.action_names), size=MAX_EPISODE_STEPS):
-                step = simulator.step(int(action))
+            for action in random_play(simulator, seed, MAX_EPISODE_STEPS):
+                step = simulator.step(action)
                 total += step.reward
                 if step.game_over:
                     break
@@ -53,38 +53,42 @@ def random_return(spec: AgentSpec, seeds: Sequence[int]) -> float:
 def _greedy_game(
     seed: int, epsilon: float, max_steps: int, world: Simulator
 ) -> Rollout[GameResult]:
-    observation = world.reset(seed)
-    chance = np.random.default_rng(seed)
-    score, steps, runs, last_action, game_over = 0.0, 0, 0, -1, False
+    game, chance = Trajectory(world, world.reset(seed)), np.random.default_rng(seed)
+    score, steps, runs, game_over = 0.0, 0, 0, False
+    last_action: Action = -1
     while not game_over and steps < max_steps:
-        q = yield observation
-        action = int(chance.integers(len(q)) if chance.random() < epsilon else q.argmax())
-        observation, reward, _, game_over, _ = world.step(action)
+        action, _, q, _, allowed, _ = yield from game.decide()
+        if chance.random() < epsilon:
+            choices = range(len(q)) if allowed is None else np.flatnonzero(allowed)
+            action = int(choices[chance.integers(len(choices))])
+        _, reward, _, game_over, _ = yield from game.step(action)
         score, steps, runs = score + reward, steps + 1, runs + (action != last_action)
         last_action = action
     return GameResult(score, steps, runs)
 
 
 def _osf_game(
-    spec: AgentSpec, delta: float, max_steps: int, seed: int, world: Simulator, reference: Simulator
+    delta: float, max_steps: int, seed: int, world: Simulator, spare: Simulator
 ) -> Rollout[GameResult]:
-    q = reference_q = yield world.reset(seed)
-    held = int(q.argmax())
-    score, steps, runs = 0.0, 0, 1
-    apart = False  # Until the policy leaves the held action, one simulator serves for both.
+    game = Trajectory(world, world.reset(seed))
+    own = yield from game.decide()
+    held, score, steps, runs = own.action, 0.0, 0, 1
+    reference = None  # Until the policy leaves the held action, one game serves for both.
     while True:
-        policy_action = int(reference_q.argmax())
-        if not apart and policy_action != held:
-            reference.restore(world.snapshot())
-            apart = True
-        step = world.step(held)
+        if not reference and own.action != held:
+            reference = game.forked(spare)
+        step = yield from game.step(held)
         score, steps = score + step.reward, steps + 1
         if step.game_over or steps == max_steps:
             return GameResult(score, steps, runs)
-        q = yield step.observation
-        reference_step = reference.step(policy_action) if apart else step
-        reference_q = (yield reference_step.observation) if apart else q
-        gap = reference_q.max() - spec.held_value(q, held)
-        if gap >= delta or step.episode_end or reference_step.episode_end:
-            runs += int(q.argmax()) != held
-            held, reference_q, apart = int(q.argmax()), q, False
+        decision = yield from game.decide(held)
+        own_step = (yield from reference.step(own.action)) if reference else step
+        own = (yield from reference.decide()) if reference else decision
+        has_ended = step.episode_end or own_step.episode_end
+        if (
+            own.value - decision.held_value >= delta
+            or has_ended
+            or not allows(decision.allowed, held)
+        ):
+            runs += decision.action != held
+            held, own, reference = decision.action, decision, None

@@ -6,13 +6,14 @@ from functools import partial
 from typing import Literal
 
 from osf.errors import UserError
+from osf.method.abilities import require_values
 from osf.method.episode import Episode, Watcher
 from osf.method.lockstep import Rollout, lockstep
-from osf.protocols import Agent, AgentSpec, Observation, Simulator
+from osf.protocols import Action, Agent, Observation, Simulator, allows
 
 DEFAULT_CAP = 200
 MAX_CAP = 10_000
-StopReason = Literal["gap", "cap", "episode_end", "recording_end"]
+StopReason = Literal["gap", "cap", "episode_end", "recording_end", "forbidden"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class StoppingRule:
 
 @dataclass(frozen=True, eq=False)
 class Hold:
-    action: int
+    action: Action
     steps: int
     """How often the action is repeated to reach the OSF state. 0 means the query state itself."""
     stopped_by: StopReason
@@ -42,9 +43,14 @@ class Hold:
     """The paper's gap after 1, 2, ... steps, including the step that crossed δ."""
     reward_aware_gaps: list[float]
     greedy: list[int]
-    """What the policy would have done in each state of the held trajectory, from the query on."""
+    """What the policy would have chosen in each state of the held trajectory, from the query on."""
     fails_after: int | None = None
     """The steps after which the hold first loses a point, a life or the game, if it does."""
+
+    @property
+    def choice(self) -> int:
+        """The held action's number, or that of its range."""
+        return self.greedy[0]
 
     def by_reward_aware_gap(self) -> "Hold":
         return replace(self, gaps=self.reward_aware_gaps)
@@ -56,7 +62,6 @@ def steps_to_limit(gaps: Sequence[float], delta: float) -> int | None:
 
 
 def find_osf(
-    spec: AgentSpec,
     episode: Episode,
     query: int,
     rule: StoppingRule,
@@ -64,34 +69,37 @@ def find_osf(
     watch: Watcher | None = None,
 ) -> Rollout[Hold]:
     """Hold the query's action until the rule stops it. The recording is the agent's own play."""
-    osf_observation = episode.seek(world, query)
-    action = episode.action(query)
+    game = yield from episode.resume(world, query)
+    spec, action, osf_observation = episode.spec, episode.action(query), game.observation
     gaps: list[float] = []
     aware_gaps: list[float] = []
-    greedy = [action]
+    greedy = [int(episode.choices[query])]
     steps, forgone, fails_after = 0, 0.0, None
     stopped_by: StopReason = "cap" if rule.cap <= len(episode) - query else "recording_end"
     while steps < min(rule.cap, len(episode) - query):
         now = query + steps
-        held = world.step(action)
-        if fails_after is None and world.has_failed(held, episode.usual_reward):
+        held = yield from game.step(action)
+        if fails_after is None and spec.has_failed(world, held, episode.usual_reward):
             fails_after = steps + 1
         if held.episode_end or episode.ends[now]:
             stopped_by = "episode_end"
             break
         if watch:
             watch(world, held.observation)
-        q = yield held.observation
+        decision = yield from game.decide(action)
         missed = spec.learned_reward(episode.rewards[now]) - spec.learned_reward(held.reward)
         forgone += spec.gamma**steps * float(missed)
-        gaps.append(float(episode.q[now + 1].max() - spec.held_value(q, action)))
+        gaps.append(float(episode.values[now + 1] - decision.held_value))
         aware_gaps.append(forgone + spec.gamma ** (steps + 1) * gaps[-1])
-        greedy.append(int(q.argmax()))
+        greedy.append(decision.choice)
         gap = aware_gaps[-1] if rule.reward_aware else gaps[-1]
-        if gap >= rule.delta and not (rule.until_switch and greedy[-1] == action):
+        if gap >= rule.delta and not (rule.until_switch and decision.choice == greedy[0]):
             stopped_by = "gap"
             break
         osf_observation, steps = held.observation, steps + 1
+        if not allows(decision.allowed, action):
+            stopped_by = "forbidden"
+            break
     return Hold(action, steps, stopped_by, osf_observation, gaps, aware_gaps, greedy, fails_after)
 
 
@@ -101,4 +109,12 @@ def find_holds(
     """The hold from each of many steps of a recorded episode."""
     if outside := [query for query in queries if not 0 <= query < len(episode)]:
         raise UserError(f"The episode has steps 0 to {len(episode) - 1}, and no step {outside[0]}.")
-    return lockstep(agent, [partial(find_osf, agent.spec, episode, at, rule) for at in queries])
+    require_values(agent, "A semifactual")
+    return holds_from(agent, episode, queries, rule)
+
+
+def holds_from(
+    agent: Agent, episode: Episode, queries: Sequence[int], rule: StoppingRule
+) -> list[Hold]:
+    """`find_holds` without its checks. With a policy alone, no gap ever opens."""
+    return lockstep(agent, [partial(find_osf, episode, at, rule) for at in queries])

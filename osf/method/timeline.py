@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from osf.method.episode import Episode
 from osf.method.lockstep import Rollout, lockstep
 from osf.method.search import StoppingRule, find_osf
-from osf.protocols import Agent, AgentSpec, Simulator
+from osf.protocols import Agent, Simulator
 from osf.workers import no_progress, run_units
 
 LONGEST_RUN = 50
@@ -49,19 +49,19 @@ def _runs(episode: Episode) -> list[range]:
 def _curves_of_runs(
     agent: Agent, episode: Episode, runs: list[range], cap: int, reward_aware: bool
 ) -> Curves:
-    jobs = [partial(_curves_of_run, agent.spec, episode, run, cap, reward_aware) for run in runs]
+    jobs = [partial(_curves_of_run, episode, run, cap, reward_aware) for run in runs]
     return np.concatenate(lockstep(agent, jobs))
 
 
 def _curves_of_run(
-    spec: AgentSpec, episode: Episode, run: range, cap: int, reward_aware: bool, world: Simulator
+    episode: Episode, run: range, cap: int, reward_aware: bool, world: Simulator
 ) -> Rollout[Curves]:
     rule = StoppingRule(math.inf, len(run) - 1 + cap)
-    hold = yield from find_osf(spec, episode, run.start, rule, world)
+    hold = yield from find_osf(episode, run.start, rule, world)
     curves = np.full((len(run), cap), np.nan)
     for later, curve in enumerate(curves):
         gaps = (hold.reward_aware_gaps if reward_aware else hold.gaps)[later : later + cap]
         curve[: len(gaps)] = gaps
-        if reward_aware and spec.gamma:
-            curve /= spec.gamma**later
+        if reward_aware and episode.spec.gamma:
+            curve /= episode.spec.gamma**later
     return curves

@@ -13,6 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from osf.errors import UserError
 from osf.games import describe_game, fit_game
+from osf.method.abilities import decider_of
+from osf.method.decisions import Situation
 from osf.method.explanation import Semifactual
 from osf.pictures.footage import film, with_trail, without_flicker
 from osf.pictures.video import FPS, Border, encode, framed
@@ -29,6 +31,7 @@ ENDINGS = {
     "cap": "Cap reached",
     "episode_end": "Episode ends",
     "recording_end": "Recording ends",
+    "forbidden": "Action forbidden",
 }
 
 
@@ -42,7 +45,7 @@ def save_explanation(explanation: Semifactual, path: str | Path) -> None:
         path.write_text(json.dumps(explanation.as_dict(), indent=2), encoding="utf-8")
     elif path.suffix.lower() == ".mp4":
         path.write_bytes(encode(_shots(explanation)))
-    elif explanation.agent.spec.env == "MountainCar-v0":
+    elif explanation.agent.spec.env == "MountainCar-v0" and not explanation.episode.has_memory:
         _phase_plot(explanation).savefig(path, dpi=200)
     else:
         _two_rows(explanation).savefig(path, dpi=200)
@@ -106,7 +109,8 @@ def _phase_plot(explanation: Semifactual) -> Figure:
         held += [world.step(hold.action).observation for _ in range(hold.steps)]
         labels = [game.label(answer).button for answer in game.answers_for(world.action_names)]
     grid = np.stack(np.meshgrid(np.linspace(-1.2, 0.6, 300), np.linspace(-0.07, 0.07, 300)), -1)
-    actions = agent.q_values(grid.reshape(-1, 2).astype(np.float32)).argmax(1).reshape(300, 300)
+    decisions = decider_of(agent)([Situation(at) for at in grid.reshape(-1, 2).astype(np.float32)])
+    actions = np.reshape([decision.choice for decision in decisions], grid.shape[:2])
     colours = ["#cfe6f5", "#f2f2f2", "#fbe3bd"]
     figure = Figure(figsize=(8, 4.8), layout="constrained")
     axes = figure.subplots()

@@ -8,10 +8,10 @@ import numpy as np
 from osf.games import Game
 from osf.method.episode import Watcher
 from osf.pictures.sprites import with_whole_sprite
-from osf.protocols import Frame, Simulator
+from osf.protocols import Action, Frame, Simulator
 
 
-def film(world: Simulator, actions: Iterable[int], watch: Watcher | None = None) -> list[Frame]:
+def film(world: Simulator, actions: Iterable[Action], watch: Watcher | None = None) -> list[Frame]:
     """The pictures of each step from the simulator's present state, until an episode ends."""
     pictures: list[Frame] = []
     for action in actions:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import cv2
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
+from gymnasium import spaces
 
 from osf.errors import UserError
 from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
@@ -45,6 +46,11 @@ class AtariSimulator:
     clips_rewards = has_lives = shows_score = True
     # No-op starts alone give at most 30 different games, and in some games only one.
     random_opening = 20
+    ranges, allowed = None, None
+    wrappers = (
+        *("AtariWrapper", "NoopResetEnv", "MaxAndSkipEnv", "EpisodicLifeEnv"),
+        *("FireResetEnv", "WarpFrame", "ClipRewardEnv"),
+    )
     _observation: Observation
     _lives: int
     _lost_a_life: bool
@@ -75,7 +81,8 @@ class AtariSimulator:
         self._power_on = self._ale.cloneState(include_rng=True)
         self._reel: list[Frame] | None = None
         self._restored: AtariSnapshot | None = None
-        self.reset(0)
+        self.observation_space = spaces.Box(0, 255, self.reset(0).shape, np.uint8)
+        self.action_space = spaces.Discrete(len(self._actions))
 
     @staticmethod
     def env_ids() -> Collection[str]:
@@ -108,7 +115,7 @@ class AtariSimulator:
             self.step(int(self._chance.integers(len(self._actions))))
         return self._observation
 
-    def step(self, action: int) -> Transition:
+    def step(self, action: Any) -> Transition:
         reward, sensed = self._repeat(self._actions[action])
         self._observation = np.concatenate([self._observation[1:], sensed[None]])
         game_over, lives = self._ale.game_over(), self._ale.lives()
@@ -119,7 +126,7 @@ class AtariSimulator:
             reward += waiting_reward + self._begin_life(sensed)
         return Transition(self._observation, reward, game_over or life_ended, self._ale.game_over())
 
-    def film(self, action: int) -> tuple[Transition, list[Frame]]:
+    def film(self, action: Any) -> tuple[Transition, list[Frame]]:
         reel: list[Frame] = []
         self._reel = reel
         step = self.step(action)

@@ -73,6 +73,8 @@ class Canvas:
                 f"{self._name} cannot be drawn: with render_mode='rgb_array', its render() must "
                 "return an RGB picture of shape (height, width, 3)."
             )
+        if picture.dtype.kind in "fb" and picture.max() <= 1:  # As matplotlib takes colours.
+            picture = np.rint(picture * 255.0)
         return np.ascontiguousarray(picture[..., :3], dtype=np.uint8)
 
 

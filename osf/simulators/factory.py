@@ -82,7 +82,7 @@ def replays_exactly(simulator: Simulator) -> bool:
     """Whether going back to a snapshot gives the same future again."""
     for seed, lead_in in enumerate((0, 1, 5)):
         simulator.reset(seed)
-        if any(simulator.step(0).game_over for _ in range(lead_in)):
+        if any(simulator.step(action).game_over for action in random_play(simulator, 0, lead_in)):
             continue
         snapshot = simulator.snapshot()
         expected = _trace(simulator)
@@ -90,6 +90,14 @@ def replays_exactly(simulator: Simulator) -> bool:
         if _trace(simulator) != expected:
             return False
     return True
+
+
+def random_play(simulator: Simulator, seed: int, steps: int) -> Iterator[int]:
+    """Uniformly random choices, each among those that the simulator allows by then."""
+    chance = np.random.default_rng(seed)
+    for action in chance.integers(len(simulator.action_names), size=steps).tolist():
+        allowed = simulator.allowed
+        yield action if allowed is None else int(chance.choice(np.flatnonzero(allowed)))
 
 
 def _global_generators() -> tuple[object, ...]:
@@ -100,8 +108,8 @@ def _global_generators() -> tuple[object, ...]:
 def _trace(simulator: Simulator, steps: int = TRACE_STEPS) -> tuple[object, ...]:
     """The observations, rewards and ends that one fixed sequence of actions gives."""
     seen = []
-    for action in np.random.default_rng(0).integers(len(simulator.action_names), size=steps):
-        step = simulator.step(int(action))
+    for action in random_play(simulator, 0, steps):
+        step = simulator.step(action)
         seen.append((step.observation.tobytes(), step.reward, step.episode_end))
         if step.game_over:
             break

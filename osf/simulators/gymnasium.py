@@ -1,4 +1,4 @@
-"""Gymnasium environments with discrete actions. They go back in time by a copy or by replay."""
+"""Gymnasium environments. They go back in time by a copy or by replay."""
 
 import copy
 import time
@@ -13,11 +13,22 @@ import numpy as np
 from gymnasium import spaces
 
 from osf.errors import UserError
-from osf.protocols import AgentSpec, Frame, Observation, ObservationKind, Transition
+from osf.games import describe_game
+from osf.protocols import (
+    Action,
+    AgentSpec,
+    Allowed,
+    Frame,
+    Observation,
+    ObservationKind,
+    Transition,
+    allows,
+)
+from osf.ranges import ActionRanges
 from osf.simulators.canvas import Canvas, subframes
 from osf.simulators.factory import replays_exactly
 from osf.simulators.families import plain_name
-from osf.simulators.making import Env, make_env, source_hash
+from osf.simulators.making import Env, layers_of, make_env, source_hash
 from osf.simulators.replay import Event, Replayer, Reseed, Reset, SetState
 
 CLIP_PIXELS = 420
@@ -29,17 +40,18 @@ class GymnasiumSnapshot(NamedTuple):
     env: Env | None
     """A copy of the environment, if it can be copied and replay would take longer."""
     observation: Observation
-    last_action: int | None
+    allowed: Allowed
+    last_action: Action | None
     chance: Any
 
 
 class GymnasiumSimulator:
     observations: ClassVar[Mapping[str, ObservationKind]] = {"vector": "vector"}
-    # A negative reward may be the cost of time, and an end may be the goal.
     has_lives: ClassVar[bool] = False
     clips_rewards: ClassVar[bool] = False
     shows_score: ClassVar[bool] = False
     random_opening: ClassVar[int] = 0
+    allowed: Allowed
     _observation: Observation
 
     def __init__(self, spec: AgentSpec) -> None:
@@ -52,14 +64,13 @@ class GymnasiumSimulator:
             self._undrawn_mode = "rgb_array"
             self._live = Replayer(self._make("rgb_array"))
         env = self._live.env
-        space = env.action_space
-        if not isinstance(space, spaces.Discrete):
-            raise UserError(
-                f"{spec.env} has the action space {space}. Holding an action and comparing "
-                "Q-values needs discrete actions."
-            )
-        legal = [str(space.start + offset) for offset in range(space.n)]
-        self.action_names = spec.action_names(legal)
+        space = self.action_space = env.action_space
+        stated = spec.ranges or describe_game(spec.env).ranges
+        self.ranges = ActionRanges(space, stated) if isinstance(space, spaces.Box) else None
+        choices = self._choices()
+        self.action_names, self._actions = tuple(choices), list(choices.values())
+        self._has_mask_method = env.has_wrapper_attr("action_masks")
+        self.wrappers: Collection[str] = [type(layer).__name__ for layer in layers_of(env)]
         self.observation_space = _numeric(env.observation_space)
         rate = env.metadata.get("render_fps") or 30
         self.steps_per_second, self.pictures_per_step = subframes(env) or (float(rate), 1)
@@ -104,17 +115,28 @@ class GymnasiumSimulator:
 
     def reset(self, seed: int) -> Observation:
         self._chance = np.random.default_rng([seed, 1])
-        self._last_action: int | None = None
-        return self._observe(self._live.apply(Reset(seed))[0])
+        self._last_action: Action | None = None
+        raw, info = self._live.apply(Reset(seed))
+        self.allowed = self._mask(info)
+        return self._observe(raw)
 
-    def step(self, action: int) -> Transition:
-        if self._last_action is None or self._chance.random() >= self._spec.sticky:
-            self._last_action = int(self.action_names[action])
-        raw, reward, terminated, truncated, _ = self._live.apply(self._last_action)
+    def step(self, action: Action) -> Transition:
+        if not allows(self.allowed, action):  # Many environments raise an error on it.
+            return Transition(self._observation, 0.0, True, True, timed_out=True)
+        last = self._last_action
+        sticks = last is not None and self._chance.random() < self._spec.sticky
+        if last is not None and sticks and allows(self.allowed, last):
+            action = last
+        self._last_action = action
+        sent = action if isinstance(action, tuple) else self._actions[action]
+        raw, reward, terminated, truncated, info = self._live.apply(sent)
+        self.allowed = self._mask(info)
         over = bool(terminated or truncated)
         return Transition(self._observe(raw), float(reward), over, over, over and not terminated)
 
-    def film(self, action: int) -> tuple[Transition, list[Frame]]:
+    def film(self, action: Action) -> tuple[Transition, list[Frame]]:
+        if not allows(self.allowed, action):
+            return self.step(action), []
         step = self.step(action)
         drawn, pictures = self._canvas.film(self._live.history)
         if not np.allclose(self._as_array(drawn), step.observation, atol=1e-3, equal_nan=True):
@@ -136,10 +158,12 @@ class GymnasiumSimulator:
         history = list(self._live.history)
         env = copy.deepcopy(self._live.env) if len(history) >= self._copy_from else None
         chance = self._chance.bit_generator.state
-        return GymnasiumSnapshot(history, env, self._observation, self._last_action, chance)
+        return GymnasiumSnapshot(
+            history, env, self._observation, self.allowed, self._last_action, chance
+        )
 
     def restore(self, snapshot: GymnasiumSnapshot, seed: int | None = None) -> Observation:
-        history, env, self._observation, self._last_action, chance = snapshot
+        history, env, self._observation, self.allowed, self._last_action, chance = snapshot
         if env is not None:
             self._live.env, self._live.history = copy.deepcopy(env), list(history)
         for event in self._live.events_until(history):
@@ -169,6 +193,7 @@ class GymnasiumSimulator:
                 f"from {space.low} to {space.high}."
             )
         self._live.apply(SetState(tuple(state)))
+        self.allowed = self._mask({})
         return self._observe(inner.state)
 
     @cached_property
@@ -184,12 +209,47 @@ class GymnasiumSimulator:
             if replays_exactly(self):
                 self.reset(0)
                 start = time.perf_counter()
-                self.step(0)
+                self.step(0 if self.allowed is None else int(self.allowed.argmax()))
                 stepped = time.perf_counter()
                 cloudpickle.dumps(self.snapshot())
                 return 2 * (time.perf_counter() - stepped) / (stepped - start)
         self._live = Replayer(self._make(self._undrawn_mode))
         return np.inf
+
+    def _choices(self) -> dict[str, Action]:
+        """The action to send for each of the agent's choices, by name."""
+        space, spec = self.action_space, self._spec
+        if self.ranges:
+            return dict(
+                zip(self.ranges.names, map(tuple, self.ranges.centres.tolist()), strict=True)
+            )
+        if not isinstance(space, spaces.Discrete):
+            raise UserError(
+                f"{spec.env} has the action space {space}, and only Discrete and Box can be named "
+                "as answers. Number its combinations in a wrapper, and name the environment as "
+                "file.py:make_env."
+            )
+        first = 0 if spec.actions_from_zero else int(space.start)
+        legal = [str(first + offset) for offset in range(space.n)]
+        names = spec.action_names(legal)
+        self._places = list(map(legal.index, names))
+        return {name: int(name) for name in names}
+
+    def _mask(self, info: Any) -> Allowed:
+        """The environment's mask: sb3-contrib's `action_masks()`, or else Gymnasium's in `info`."""
+        if self.ranges or not self._spec.obeys_masks:
+            return None
+        if self._has_mask_method:
+            mask = self._live.env.get_wrapper_attr("action_masks")()
+        elif (mask := (info or {}).get("action_mask")) is None:
+            return None
+        allowed = np.array(mask, bool).ravel()
+        if len(allowed) != (count := spaces.flatdim(self.action_space)):
+            raise UserError(
+                f"{self._spec.env} has {count} actions, but its action mask has {len(allowed)}."
+            )
+        allowed = allowed[self._places]
+        return allowed if allowed.any() else None  # As at a game's end.
 
     def _observe(self, raw: Any) -> Observation:
         self._observation = self._as_array(raw)

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 
 from osf.errors import UserError
-from osf.plugins import is_plugin, plugin_member, running_plugin, split_plugin
+from osf.plugins import allow_imports_from, is_plugin, plugin_member, running_plugin, split_plugin
 
 Env = gymnasium.Env[Any, Any]
 _INSTALL = {"box2d": "box2d", "highway_env": "highway"}
@@ -25,8 +25,8 @@ def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     if "render_mode" in options:
         raise UserError("Leave render_mode out of the environment's options: osf-study sets it.")
-    if ":" in env and (home := str(_home(env, folder))) not in sys.path:
-        sys.path.append(home)
+    if ":" in env:
+        allow_imports_from(str(_home(env, folder)))
     if is_plugin(env):
         make = plugin_member(env, Path(folder))
         with running_plugin(env):
@@ -52,11 +52,14 @@ def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | 
         raise UserError(f"Gymnasium cannot make {env}: {type(error).__name__}: {cause}") from error
 
 
+def layers_of(env: Env) -> list[Env]:
+    """Its wrappers from the outside in, and last the environment itself."""
+    return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
+
+
 def source_hash(env: str, options: dict[str, Any], folder: str) -> str:
     """A hash of the code of the environment and its wrappers, apart from Gymnasium's own."""
-    layers = [make_env(env, options, folder, "rgb_array")]
-    while isinstance(layers[-1], gymnasium.Wrapper):
-        layers.append(layers[-1].env)
+    layers = layers_of(make_env(env, options, folder, "rgb_array"))
     names = {kind.__module__.partition(".")[0] for layer in layers for kind in type(layer).__mro__}
     modules = [sys.modules.get(name) for name in names - {"gymnasium", *sys.stdlib_module_names}]
     files = set(filter(Path.is_file, map(_file_of, modules)))

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from osf.protocols import Action
+from osf.simulators.chance import reseed
 from osf.simulators.making import Env
 
 
@@ -15,7 +17,7 @@ class Reset:
 
 @dataclass(frozen=True)
 class Reseed:
-    """An event that seeds the environment's generator anew, so that its future differs."""
+    """An event that seeds the environment's generators anew, so that its future differs."""
 
     seed: int
 
@@ -25,8 +27,8 @@ class SetState:
     state: tuple[float, ...]
 
 
-Event = int | Reset | Reseed | SetState
-"""Something that happened to an environment. A number is a step with that action."""
+Event = Action | Reset | Reseed | SetState
+"""Something that happened to an environment. An action stands for a step with it."""
 
 
 class Replayer:
@@ -44,11 +46,12 @@ class Replayer:
             return self.env.reset(seed=event.seed)
         self.history.append(event)
         if isinstance(event, Reseed):
-            # In place, since parts of the environment may hold the generator too.
-            fresh = np.random.default_rng([event.seed, 0])
-            inner.np_random.bit_generator.state = fresh.bit_generator.state
+            reseed(self.env, event.seed)
         elif isinstance(event, SetState):
             inner.state = np.array(event.state, dtype=np.float64)
+        elif isinstance(event, tuple):
+            space = self.env.action_space
+            return self.env.step(np.array(event, space.dtype).reshape(space.shape or ()))
         else:
             return self.env.step(event)
         return None

@@ -10,9 +10,11 @@ import numpy as np
 
 from osf.errors import UserError
 from osf.intervals import Estimate
+from osf.method.abilities import require_values
 from osf.method.episode import record_episode
 from osf.method.lockstep import lanes_for
 from osf.method.play import MAX_EPISODE_STEPS, GameResult, play
+from osf.method.repeatable import check_repeatable
 from osf.method.search import StoppingRule, find_holds
 from osf.protocols import Agent
 from osf.simulators.factory import borrowed_simulators
@@ -62,6 +64,8 @@ def sweep(
         raise UserError(f"Give from 1 to {MAX_DELTAS} values of delta, each a number of 0 or more.")
     if not 1 <= episodes <= MAX_EPISODES:
         raise UserError(f"episodes must be from 1 to {MAX_EPISODES}, not {episodes}.")
+    require_values(agent, "OSF play")
+    check_repeatable(agent)
     policies = [(delta, 0.0) for delta in dict.fromkeys([0.0, *deltas])] + [(0.0, BASELINE_EPSILON)]
     seeds = range(seed, seed + episodes)
     groups = [seeds[start : start + GAMES_PER_UNIT] for start in range(0, episodes, GAMES_PER_UNIT)]

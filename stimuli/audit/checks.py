@@ -22,7 +22,7 @@ def audit(
     findings = [check_overlap(clips), *of_tasks]
     for name, estimate in recordings.returns.items():
         figures = estimate._asdict()
-        if name in recordings.deltas:
+        if name in recordings.deltas and recordings.setup.players[name].has_values:
             figures["delta"] = recordings.deltas[name].study
         findings.append(Finding(check=f"return: {name}", figures=figures))
     for name in conditions:

@@ -57,6 +57,8 @@ class AgentRecord(BaseModel, frozen=True):
     name: str
     observation: Literal["ram", "pixels", "vector"]
     actor_critic: bool = False
+    continuous: bool = False
+    """Whether its actions are continuous, so that answers are ranges."""
     sha256: str
     mean_return: float
     interval: tuple[float, float]

@@ -13,7 +13,6 @@ from stimuli.explainers import Play, Query
 from stimuli.explainers.lessons import Lesson, Sight
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.record.appearances import seen_action
-from stimuli.record.failures import failures_in
 from stimuli.record.probing import Steps
 from stimuli.record.surveys import Arrays
 from stimuli.record.viewer import Viewer
@@ -70,7 +69,7 @@ def _own_play(query: Query, failures: Steps, viewer: Viewer) -> Arrays:
 def _facts(query: Query, arm: ArmExplainer, viewer: Viewer) -> Arrays:
     facts, rows = arm.facts(query), list[_Row]()
     for play in facts.other_play:
-        failures = np.flatnonzero(failures_in(play.episode, query.game))
+        failures = np.flatnonzero(play.episode.failures)
         rows += _watch(play, _steps_seen(play.start, play.end, viewer), failures, query, viewer)
     told = {"as_good_for": facts.as_good_for, "is_worse_after": facts.is_worse_after}
     return _stacked(rows) | {name: np.array(value) for name, value in told.items()}
@@ -87,7 +86,7 @@ def _watch(
     with borrowed_simulators(query.agent.spec, 1) as [world]:
         glimpses = viewer.glimpses(world, episode, steps)
         actions = [
-            seen_action(world, episode, step, episode.action(step), query.answers, query.game)
+            seen_action(world, episode, step, int(episode.choices[step]), query.answers, query.game)
             for step in range(start, end)
         ]
     for step, glimpse in zip(steps, glimpses, strict=True):

@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from osf.games import Game
 from osf.method.episode import Episode
 from osf.method.explanation import rollout_seed
 from osf.pictures.footage import film, without_flicker
-from osf.protocols import Agent, Frame, Observation, Simulator
+from osf.protocols import Action, Agent, Frame, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import Phrase
 from stimuli.record.appearances import fingerprint
@@ -100,7 +98,7 @@ class Query:
     @property
     def action(self) -> str:
         """The key of the answer that the agent gives here, such as `up`."""
-        own = self.episode.action(self.step)
+        own = int(self.episode.choices[self.step])
         return self.answers[own if self.seen_action is None else self.seen_action]
 
     @property
@@ -120,7 +118,7 @@ class Query:
         """The lead-in, then the agent's own play."""
         return self.film(self.episode.actions(self.step, self.step + self.follow))
 
-    def film(self, actions: Iterable[int], rollout: int = 0) -> list[Frame]:
+    def film(self, actions: Iterable[Action], rollout: int = 0) -> list[Frame]:
         """The lead-in, then these actions. A `rollout` above 0 meets other chance events."""
         start = self.step - self.pace.lead_in
         with borrowed_simulators(self.agent.spec, 1) as [world]:
@@ -132,7 +130,7 @@ class Query:
             frames += film(world, actions, self._watch)
         return without_flicker(frames, self.game)
 
-    def failure_cue(self, actions: Iterable[int], rollout: int = 0) -> dict[int, Phrase]:
+    def failure_cue(self, actions: Iterable[Action], rollout: int = 0) -> dict[int, Phrase]:
         """A panel's cue for the frame at which these actions lose a point, a life or the game."""
         with borrowed_simulators(self.agent.spec, 1) as [world]:
             self.episode.seek(world, self.step)
@@ -140,10 +138,7 @@ class Query:
                 world.restore(world.snapshot(), rollout_seed(self.episode, self.step, rollout))
             for steps, action in enumerate(actions):
                 step = world.step(action)
-                has_failed = world.has_failed(step, self.episode.usual_reward)
-                if self.game.failure_reward is not None:
-                    has_failed = step.reward <= self.game.failure_reward
-                if has_failed:
+                if self.agent.spec.has_failed(world, step, self.episode.usual_reward):
                     return {self.frame_index(steps): Phrase(key=FAILED)}
                 if step.episode_end:
                     break
@@ -151,12 +146,7 @@ class Query:
 
     def observations(self) -> Observation:
         """What the agent observes at each step of `original`, from the start of the lead-in."""
-        start = self.step - self.pace.lead_in
-        with borrowed_simulators(self.agent.spec, 1) as [world]:
-            seen = [self.episode.seek(world, start)]
-            for action in self.episode.actions(start, self.step + self.follow):
-                seen.append(world.step(action).observation)
-        return np.stack(seen)
+        return self.episode.observations(self.step - self.pace.lead_in, self.step + self.follow + 1)
 
     def _watch(self, world: Simulator, observation: Observation) -> None:
         self.filmed.add(fingerprint(world, self.game))

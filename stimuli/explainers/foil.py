@@ -4,9 +4,10 @@ from typing import NamedTuple
 import numpy as np
 
 from osf.errors import UserError
-from osf.method.episode import Episode, record
+from osf.method.abilities import require_ranking
+from osf.method.episode import Episode, record_from
 from osf.method.lockstep import Rollout, lockstep
-from osf.protocols import Simulator
+from osf.protocols import Action, Agent, Simulator
 from stimuli.explainers import Explanation, Facts, Panel, Phrase, Play, Query
 from stimuli.record.appearances import seen_action
 
@@ -31,6 +32,9 @@ class Foil:
             raise UserError(f"steps must be a whole number from 1 on, not {steps!r}.")
         self.steps = steps
 
+    def check(self, agent: Agent) -> None:
+        require_ranking(agent, "`foil`")
+
     def facts(self, query: Query) -> Facts:
         played = self._detour(query).played
         return Facts(other_play=[Play(played, 0, len(played))] if played else [])
@@ -42,7 +46,8 @@ class Foil:
     def explain(self, query: Query) -> Explanation:
         foil, answer, played = self._detour(query)
         forced = min(self.steps, query.follow)
-        actions = [foil] * forced + (played.actions(0, len(played)) if played else [])
+        actions: list[Action] = [foil] * forced
+        actions += played.actions(0, len(played)) if played else []
         values: dict[str, str | int | float] = {"action": answer}
         cues = {
             query.frame_index(0): Phrase(key="foil.cue_other", values=values),
@@ -61,6 +66,7 @@ class Foil:
             caption,
             {"second_choice_behind": float(q.max() - q[foil])},
             legend=["foil.legend_held"] * (forced > 1),
+            shows=None if query.episode.allowed[query.step, foil] else False,
         )
 
 
@@ -75,9 +81,10 @@ def _second_choice(query: Query, world: Simulator) -> tuple[int, str]:
 
 def _after_second_choice(query: Query, steps: int, world: Simulator) -> Rollout[_Detour]:
     foil, answer = _second_choice(query, world)
-    query.episode.seek(world, query.step)
+    episode = query.episode
+    game = yield from episode.resume(world, query.step)
     for _ in range(steps):
-        if world.step(foil).episode_end:
+        if (yield from game.step(foil)).episode_end:
             return _Detour(foil, answer, None)
-    played = yield from record(query.episode.seed, query.follow - steps, world, world.snapshot())
+    played = yield from record_from(game, episode.spec, episode.seed, query.follow - steps)
     return _Detour(foil, answer, played)

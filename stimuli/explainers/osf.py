@@ -1,12 +1,14 @@
 from dataclasses import asdict
 from functools import partial
 
+from osf.method.abilities import require_values
 from osf.method.desiderata import measure
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import lockstep
-from osf.method.search import Hold, StoppingRule, find_holds
+from osf.method.search import Hold, StoppingRule, holds_from
 from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
+from osf.protocols import Agent
 from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
 from stimuli.record.pace import LONG_HOLD_SECONDS
 
@@ -19,6 +21,9 @@ class Semifactuals:
     description = "outcome-based semifactuals (δ = {delta})"
     shows_where_holds_do = True
 
+    def check(self, agent: Agent) -> None:
+        require_values(agent, "`osf`", "take an explainer that needs none, such as `foil`")
+
     def facts(self, query: Query) -> Facts:
         holds = _holds(query)
         steps = min(hold.steps for hold in holds)
@@ -28,7 +33,7 @@ class Semifactuals:
 
     def explain(self, query: Query) -> Explanation:
         agent, holds = query.agent, _holds(query)
-        at = (agent.spec, query.episode, query.step, _rule(query))
+        at = (query.episode, query.step, _rule(query))
         [desiderata] = lockstep(agent, [partial(measure, *at, holds[0], HANDBACK_STEPS)])
         measures = {
             key: float(value) for key, value in asdict(desiderata).items() if value is not None
@@ -50,9 +55,9 @@ def _rule(query: Query) -> StoppingRule:
 
 def _holds(query: Query) -> list[Hold]:
     agent, rule = query.agent, _rule(query)
-    at = (agent.spec, query.episode, query.step, rule)
+    at = (query.episode, query.step, rule)
     others = [partial(hold_in_rollout, *at, rollout) for rollout in range(1, query.rollouts)]
-    return find_holds(agent, query.episode, [query.step], rule) + lockstep(agent, others)
+    return holds_from(agent, query.episode, [query.step], rule) + lockstep(agent, others)
 
 
 def _held_panel(query: Query, hold: Hold, rollout: int) -> Panel:

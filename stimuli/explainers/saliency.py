@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osf.errors import UserError
+from osf.method.abilities import decider_of, require_ranking
+from osf.method.decisions import initial_memory
 from osf.protocols import Agent, Frame, Observation
 from stimuli.explainers import Explanation, Panel, Phrase, Query
 
@@ -33,6 +35,12 @@ class Saliency:
                 f"{agent.spec.observation} values. Use pixel agents throughout "
                 "(`osf-study train --pixels` makes them), or remove this condition."
             )
+        if initial_memory(agent) is not None:
+            raise UserError(
+                "`saliency` cannot blur what an agent remembers of earlier screens, and an agent "
+                "of this study has a memory. Remove this condition."
+            )
+        require_ranking(agent, "`saliency`")
 
     def explain(self, query: Query) -> Explanation:
         frames, seen = query.original(), query.observations()
@@ -58,19 +66,16 @@ class Saliency:
 
 
 def saliency_map(agent: Agent, observation: Observation, scenery: Map | float = 0.0) -> Map:
-    """Half the squared change of the Q-vector when each spot of a grid is blurred.
+    """Half the squared change of the agent's preferences when each spot of a grid is blurred.
 
     The `scenery` stays sharp: a blurred wall can look like a new object to the agent.
     """
     sharp = observation.astype(np.float32)
     rest = (sharp - scenery).astype(np.float32)
     to_blurred = np.stack([cv2.GaussianBlur(frame, (0, 0), BLUR_SIGMA) for frame in rest]) - rest
-    q = agent.q_values(sharp[None])
-    changes = [
-        agent.q_values(sharp + row[:, None] * to_blurred) - q for row in _masks(sharp.shape[-1])
-    ]
-    if agent.spec.actor_critic:  # Less its mean, a row changes as the probabilities do.
-        changes = [change - change.mean(axis=-1, keepdims=True) for change in changes]
+    outputs = decider_of(agent).preferences
+    own = outputs(sharp[None])
+    changes = [outputs(sharp + row[:, None] * to_blurred) - own for row in _masks(sharp.shape[-1])]
     return np.asarray(0.5 * np.square(changes).sum(axis=-1), np.float32)
 
 

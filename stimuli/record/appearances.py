@@ -27,11 +27,15 @@ def seen_action(
     world: Simulator, episode: Episode, step: int, action: int, answers: Sequence[str], game: Game
 ) -> int:
     """The game's idle action if that would have the same effect here, and otherwise `action`."""
-    if game.idle not in answers or answers[action] == game.idle:
+    if (
+        game.idle not in answers
+        or answers[action] == game.idle
+        or not episode.allowed[step, answers.index(game.idle)]
+    ):
         return action
 
     def outcome(tried: int) -> Observation:
-        if tried == episode.action(step):
+        if tried == episode.choices[step]:
             return episode.seek(world, step + 1)
         episode.seek(world, step)
         return world.step(tried).observation
@@ -43,9 +47,9 @@ def seen_action(
 def seen_actions(
     world: Simulator, episode: Episode, answers: Sequence[str], game: Game
 ) -> NDArray[np.int64]:
-    actions = episode.q.argmax(axis=1)
+    actions = episode.choices.copy()
     for step in range(len(episode)):
-        actions[step] = seen_action(world, episode, step, episode.action(step), answers, game)
+        actions[step] = seen_action(world, episode, step, int(actions[step]), answers, game)
     return np.asarray(actions)
 
 

@@ -14,13 +14,6 @@ LONGEST_DYING = 96
 """The most steps that a game spends on showing a lost life, before it counts it."""
 
 
-def failures_in(episode: Episode, game: Game) -> NDArray[np.bool_]:
-    """Whether each step is a failure, by the study's own rule if it has one."""
-    if game.failure_reward is None:
-        return episode.failures
-    return episode.rewards <= game.failure_reward
-
-
 def failure_spans(world: Simulator, episode: Episode, game: Game, moment: int) -> NDArray[np.int64]:
     """A row for each failure: the step at which it is seen, and the one at which it is counted.
 
@@ -40,7 +33,7 @@ def failure_spans(world: Simulator, episode: Episode, game: Game, moment: int) -
         return True
 
     spans, previous = [], -1
-    for counted in np.flatnonzero(failures_in(episode, game)).tolist():
+    for counted in np.flatnonzero(episode.failures).tolist():
         steps, seen = range(max(previous + 1, counted - LONGEST_DYING), counted - moment), counted
         if world.has_lives and steps and is_helpless(steps[-1]):
             seen = steps[bisect_left(steps, True, key=is_helpless)]

@@ -186,7 +186,7 @@ def _most_telling_delta(agent: Agent, pilot: list[TriedHold], pace: Pace) -> flo
 def _chance_matters(agent: Agent, pilot: list[TriedHold], rule: StoppingRule, pace: Pace) -> bool:
     """Whether other chance events often move a limit. If not, more panels would only be smaller."""
     bounded = [tried for tried in pilot if steps_to_limit(tried.hold.gaps, rule.delta) is not None]
-    jobs = [partial(hold_in_rollout, agent.spec, t.episode, t.step, rule, 1) for t in bounded]
+    jobs = [partial(hold_in_rollout, t.episode, t.step, rule, 1) for t in bounded]
     moved = []
     for tried, other in zip(bounded, lockstep(agent, jobs), strict=True):
         shift = abs(other.steps - (steps_to_limit(tried.hold.gaps, rule.delta) or 0))

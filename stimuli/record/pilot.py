@@ -8,7 +8,7 @@ import numpy as np
 
 from osf.method.episode import Episode
 from osf.method.lockstep import Rollout, lockstep
-from osf.method.search import Hold, StoppingRule, find_holds
+from osf.method.search import Hold, StoppingRule, holds_from
 from osf.pictures.likeness import visibly_differ
 from osf.protocols import Agent, Simulator
 from stimuli.record.pace import MOMENT_SECONDS, Pace
@@ -32,7 +32,7 @@ class Outcome(Enum):
 
 def try_holds(agent: Agent, episode: Episode, rule: StoppingRule) -> list[TriedHold]:
     steps = np.unique(np.linspace(0, len(episode) - 1, HOLDS_AN_EPISODE, dtype=int)).tolist()
-    holds = find_holds(agent, episode, steps, rule)
+    holds = holds_from(agent, episode, steps, rule)
     return [TriedHold(episode, step, hold) for step, hold in zip(steps, holds, strict=True)]
 
 
@@ -53,14 +53,13 @@ def _hold_and_hand_back(
     if pace.steps(MOMENT_SECONDS) > 1:
         episode.seek(world, end)
         played = world.frame()
-    observation = episode.seek(world, start)
+    game = yield from episode.resume(world, start)
     for action in held:
-        observation = world.step(action).observation
+        yield from game.step(action)
     if played is not None and not visibly_differ(played, world.frame()):
         return Outcome.UNSEEN
     own_play_left = len(episode) - end
     for _ in range(min(pace.follow, own_play_left - 1)):
-        observation, _, _, game_over, _ = world.step(int((yield observation).argmax()))
-        if game_over:
+        if (yield from game.play()).game_over:
             return Outcome.FATAL
     return Outcome.SURVIVED

@@ -26,6 +26,8 @@ class Player:
     card: "AgentCard | None"
     is_main: bool
     """Whether it is `stimuli.agent`."""
+    is_continuous: bool = False
+    has_values: bool = True
 
     @property
     def key(self) -> str:

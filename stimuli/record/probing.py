@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osf.games import Game
+from osf.method.decisions import memories_along
 from osf.method.episode import Episode, record
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import Rollout, lockstep
-from osf.method.search import Hold, StoppingRule, find_holds, find_osf
+from osf.method.search import Hold, StoppingRule, find_osf, holds_from
 from osf.pictures.sprites import Sighting, sighting
-from osf.protocols import Agent, Observation, Simulator
+from osf.protocols import Agent, AgentSpec, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.appearances import fingerprint, legible_steps, seen_actions
 from stimuli.record.failures import failure_spans
@@ -98,15 +99,17 @@ class ProbedEpisode:
         return content.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "ProbedEpisode":
+    def from_bytes(cls, content: bytes, spec: AgentSpec) -> "ProbedEpisode":
         arrays: dict[str, Any] = dict(np.load(io.BytesIO(content)))
         stored = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-        episode = Episode(**{name: stored.pop(name) for name in _EPISODE_FIELDS})
+        episode = Episode(spec, **{name: stored.pop(name) for name in _EPISODE_FIELDS})
         own = {name: stored.pop(name) for name in _OWN_FIELDS}
         return cls(episode, nominated=stored, **own)
 
 
-_EPISODE_FIELDS = [field.name for field in fields(Episode) if field.name != "snapshots"]
+_EPISODE_FIELDS = [
+    f.name for f in fields(Episode) if f.name not in ("spec", "snapshots", "memories")
+]
 _OWN_FIELDS = [f.name for f in fields(ProbedEpisode) if f.name not in ("episode", "nominated")]
 
 
@@ -123,7 +126,7 @@ def probe_episode(
         if plan.features:
             observations.append(observation)
 
-    [episode] = lockstep(agent, [partial(record, plan.seed, plan.steps, watch=watch)])
+    [episode] = lockstep(agent, [partial(record, agent.spec, plan.seed, plan.steps, watch=watch)])
     usable = _usable(episode, fingerprints, plan.lead_in + game.life_intro, plan.horizon)
     with borrowed_simulators(agent.spec, 1) as [world]:
         actions = seen_actions(world, episode, plan.answers, game)
@@ -154,9 +157,9 @@ def probe_episode(
         def watch_hold(world: Simulator, _: Observation) -> None:
             seen.append(fingerprint(world, game))
 
-        holds = [(yield from find_osf(agent.spec, episode, step, rule, world, watch_hold))]
+        holds = [(yield from find_osf(episode, step, rule, world, watch_hold))]
         for rollout in range(1, plan.rollouts):
-            holds += [(yield from hold_in_rollout(agent.spec, episode, step, rule, rollout, world))]
+            holds += [(yield from hold_in_rollout(episode, step, rule, rollout, world))]
         holds = list(map(counted, holds))
         for rollout, hold in enumerate(holds):
             curves[:, row, rollout, : hold.steps] = hold.gaps, hold.reward_aware_gaps
@@ -168,7 +171,7 @@ def probe_episode(
     lockstep(agent, [partial(probe, row) for row in range(len(probed))])
     others = np.setdiff1d(calibrating, probed).tolist()
     briefly = StoppingRule(math.inf, min(plan.brief, plan.horizon))
-    brief_holds = map(counted, find_holds(agent, episode, others, briefly))
+    brief_holds = map(counted, holds_from(agent, episode, others, briefly))
     peaks += [max(hold.gaps) for hold in brief_holds if hold.gaps]
     return ProbedEpisode(
         episode,
@@ -187,7 +190,7 @@ def probe_episode(
         held_fingerprints=held_fingerprints,
         held_failures=held_failures,
         early_peaks=np.array(peaks),
-        features=_features(agent, observations),
+        features=_features(agent, episode, observations),
     )
 
 
@@ -210,8 +213,15 @@ def _before_failures(failures: Steps, shuffled: Steps, follow: int) -> Steps:
     return np.concatenate(chosen)
 
 
-def _features(agent: Agent, observations: list[Observation]) -> NDArray[np.float32]:
-    embed = getattr(agent, "embed", lambda batch: batch.reshape(len(batch), -1))
-    starts = range(0, len(observations), EMBEDDING_BATCH)
-    batches = [embed(np.stack(observations[start : start + EMBEDDING_BATCH])) for start in starts]
+def _features(
+    agent: Agent, episode: Episode, observations: list[Observation]
+) -> NDArray[np.float32]:
+    embed = getattr(agent, "embed", lambda batch, *_: batch.reshape(len(batch), -1))
+    inputs = [observations]
+    if episode.has_memory:
+        inputs.append(memories_along(agent, observations, episode.ends))
+    batches = [
+        embed(*(np.stack(rows[start : start + EMBEDDING_BATCH]) for rows in inputs))
+        for start in range(0, len(observations), EMBEDDING_BATCH)
+    ]
     return np.concatenate(batches or [np.zeros((0, 0))], dtype=np.float32)

@@ -114,7 +114,9 @@ class Recorder:
             batch = []
             for number in self.next_batch(pool):
                 key = keys[pool, number]
-                probe = probes.get(key) or ProbedEpisode.from_bytes(self._cache.get(key) or b"")
+                probe = probes.get(key) or ProbedEpisode.from_bytes(
+                    self._cache.get(key) or b"", pool.player.agent.spec
+                )
                 batch.append(Recording(pool, number, probe, key))
             self.batches[pool].append(batch)
 

@@ -11,9 +11,10 @@ from osf.agents.loading import load_agent, with_spec
 from osf.agents.sources import agent_file
 from osf.errors import UserError, suggest
 from osf.games import Game, describe_game, fit_game
+from osf.method.abilities import has_values
 from osf.plugins import is_plugin
 from osf.protocols import Simulator
-from osf.simulators.factory import borrowed_simulators, is_stochastic
+from osf.simulators.factory import borrowed_simulators, is_stochastic, random_play
 from osf.workers import use_one_thread
 from stimuli.record.fitting import fit_settings
 from stimuli.record.pace import Pace
@@ -95,8 +96,8 @@ def _check_answers(own: Game, answers: list[str], game: Game) -> None:
 def _check_pictures(world: Simulator, env: str) -> None:
     world.reset(0)
     first = world.frame()
-    for action in np.random.default_rng(0).integers(len(world.action_names), size=PATIENT_STEPS):
-        step, pictures = world.film(int(action))
+    for action in random_play(world, 0, PATIENT_STEPS):
+        step, pictures = world.film(action)
         if any(np.ptp(shown, axis=(0, 1)).any() and (shown != first).any() for shown in pictures):
             return
         if step.game_over:
@@ -120,9 +121,17 @@ def _load_player(
     )
     if not agent.spec.random_opening:
         agent = with_spec(agent, random_opening=agent.spec.family.random_opening)
+    agent = with_spec(agent, failure_reward=game.failure_reward)
+    if settings.game_info.ranges:
+        agent = with_spec(agent, ranges=settings.game_info.ranges)
     path = None if is_plugin(reference) else agent_file(reference, inputs.env, folder)
     card = read_card(path) if path and native.recognises(path) else None
-    with borrowed_simulators(agent.spec, 1) as [world]:
-        answers = game.answers_for(world.action_names)
+    with blame("game_info", "ranges"), borrowed_simulators(agent.spec, 1) as [world]:
+        if settings.game_info.ranges and not world.ranges:
+            raise UserError(f"{inputs.env} has discrete actions. Use groups for those.")
+    answers = game.answers_for(world.action_names, bool(world.ranges))
     name = public_names(settings).get(reference, reference)
-    return Player(name, agent, inputs.agents[name], answers, card, reference == settings.agent)
+    is_main, sha256 = reference == settings.agent, inputs.agents[name]
+    return Player(
+        name, agent, sha256, answers, card, is_main, bool(world.ranges), has_values(agent)
+    )

@@ -15,7 +15,6 @@ from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
 from stimuli.explainers import FAILED, Explanation, Panel, Query
-from stimuli.record.failures import failures_in
 from stimuli.render.marks import with_decision, with_trails
 
 TRIAL_FREEZE_SECONDS = 0.4
@@ -128,7 +127,7 @@ def legend_of(query: Query, explanation: Explanation) -> list[str]:
 
 def _own_failure(query: Query) -> dict[int, Phrase]:
     """The cue for a failure in the agent's own play, which the hidden score would have told."""
-    cues, counted = {}, np.flatnonzero(failures_in(query.episode, query.game)).tolist()
+    cues, counted = {}, np.flatnonzero(query.episode.failures).tolist()
     seen = counted if query.failures_seen is None else query.failures_seen
     for seen_at, counted_at in zip(seen, counted, strict=False):
         if query.step <= seen_at < query.step + query.follow:

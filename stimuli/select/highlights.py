@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from osf.method.abilities import require_ranking
 from osf.method.episode import Episode
+from osf.protocols import Agent
 from stimuli.record.pools import Recording
 from stimuli.record.probing import Offered, Steps
 from stimuli.select.selection import Request, Selection, highest_peaks
@@ -22,6 +24,10 @@ def important_steps(episode: Episode, offered: Offered) -> Steps:
 class Highlights(Selection):
     description = "states picked by HIGHLIGHTS"
     nominators = (important_steps,)
+
+    @classmethod
+    def check(cls, agent: Agent) -> None:
+        require_ranking(agent, "HIGHLIGHTS")
 
     def ranked(self, recordings: list[Recording]) -> list[State]:
         states = nominated_states(recordings, important_steps)

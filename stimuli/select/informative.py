@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from osf.method.abilities import require_values
 from osf.method.episode import Episode
+from osf.protocols import Agent
 from stimuli.record.pace import LONG_HOLD_SECONDS
 from stimuli.record.pools import Recording
 from stimuli.record.probing import Offered, Steps
@@ -43,8 +45,8 @@ class _Limit(NamedTuple):
 def urgent_steps(episode: Episode, offered: Offered) -> Steps:
     """The steps before the agent prefers another action by far. Few sampled states are such."""
     steps = np.arange(len(episode.q))
-    soon = episode.q[np.minimum(steps + URGENT_STEPS, steps[-1])]
-    urgency = soon.max(axis=1) - soon[steps, episode.q.argmax(axis=1)]
+    soon = np.minimum(steps + URGENT_STEPS, steps[-1])
+    urgency = episode.values[soon] - episode.q[soon, episode.choices]
     return highest_peaks(urgency, offered.legible, URGENT_STATES)
 
 
@@ -58,6 +60,10 @@ class Informative(Selection):
         "change soon"
     )
     nominators = (urgent_steps, failing_steps)
+
+    @classmethod
+    def check(cls, agent: Agent) -> None:
+        require_values(agent, "`informative`", 'set selection = "random"')
 
     def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
         recorder, pool, pace = self.recorder, request.pool, self.setup.pace

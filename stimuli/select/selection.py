@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from osf.method.episode import Episode
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import lockstep
-from osf.method.search import StoppingRule, find_holds, steps_to_limit
+from osf.method.search import StoppingRule, holds_from, steps_to_limit
+from osf.protocols import Agent
 from stimuli.record.pools import Pool, Recording
 from stimuli.record.probing import Nominator, Offered, Steps
 from stimuli.record.recorder import SAMPLED_STATES, Recorder
@@ -52,6 +53,10 @@ class Selection:
     """Completes "The condition showed ..., at"."""
     nominators: ClassVar[tuple[Nominator, ...]] = ()
     needs_features: ClassVar[bool] = False
+
+    @classmethod
+    def check(cls, agent: Agent) -> None:
+        """Raise a `UserError` for an agent that it cannot pick for."""
 
     def slots(self, request: Request, count: int, part: int = 0) -> list[Slot]:
         needs = islice(cycle(self.needs(request)), count)
@@ -118,8 +123,8 @@ def truthful(states: Iterable[State], deltas: Deltas) -> Iterator[State]:
 def has_true_caption(setup: Setup, deltas: Deltas, state: State) -> bool:
     """Whether a state's caption would be true. Unlike `truthful`, it needs no earlier probe."""
     agent, rule = state.player.agent, StoppingRule(math.inf, setup.pace.follow)
-    at = (agent.spec, state.episode, state.step, rule)
-    holds = find_holds(agent, state.episode, [state.step], rule)
+    at = (state.episode, state.step, rule)
+    holds = holds_from(agent, state.episode, [state.step], rule)
     holds += lockstep(agent, [partial(hold_in_rollout, *at, n) for n in range(1, setup.rollouts)])
 
     def limits(gaps: list[float]) -> list[int | None]:

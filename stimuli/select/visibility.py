@@ -10,7 +10,7 @@ import numpy as np
 from osf.pictures.footage import masked
 from osf.pictures.likeness import Scene, visibly_differ
 from osf.pictures.sprites import MOVED, centre, distance, sighting
-from osf.protocols import Frame
+from osf.protocols import Action, Frame
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.appearances import fingerprint, is_whole, movement_of
 from stimuli.record.pools import Purpose
@@ -38,8 +38,9 @@ def _remembered(look: Look) -> Look:
 def answer_shows(setup: Setup, state: State, answer: str) -> bool:
     """Whether the agent's next moment looks different from a moment of each other answer."""
     game, moment = setup.game, setup.pace.moment
-    rivals = {key: action for action, key in enumerate(state.player.answers)}
-    del rivals[answer]
+    allowed = np.flatnonzero(state.episode.allowed[state.step]).tolist()
+    rivals = {state.player.answers[action]: action for action in allowed}
+    rivals.pop(answer, None)
     if game.follows_player:  # Its path tells the others apart.
         own = movement_of(answer, game)
         rivals = {key: rivals[key] for key in rivals if movement_of(key, game) == own}
@@ -134,7 +135,7 @@ def _all_scenes(setup: Setup, start: State) -> list[Scene]:
 
 
 def _pictures(
-    setup: Setup, state: State, actions: Iterable[int], every_step: bool = False
+    setup: Setup, state: State, actions: Iterable[Action], every_step: bool = False
 ) -> list[Frame]:
     """The picture after the actions, and if wanted, the one before each."""
     pictures = []

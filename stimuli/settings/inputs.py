@@ -12,6 +12,7 @@ import numpy as np
 from osf.agents.loading import load_agent
 from osf.agents.sources import agent_bytes, agent_file
 from osf.errors import UserError
+from osf.method.decisions import Situation, decider_for
 from osf.plugins import is_plugin, split_plugin
 from osf.simulators.factory import borrowed_simulators
 from osf.simulators.families import find_env
@@ -41,6 +42,8 @@ def blame(*key: str | int) -> Iterator[None]:
     """Attribute a mistake to a key of [stimuli]."""
     try:
         yield
+    except SettingError:
+        raise
     except UserError as error:
         raise SettingError(key, str(error)) from error
 
@@ -82,5 +85,6 @@ def _agent_content(name: str, settings: StimuliSettings, env: str, folder: Path)
     # A class may read its weights from anywhere, so its answers stand in for them.
     agent = load_agent(name, env, folder=folder, env_options=settings.game_options)
     with borrowed_simulators(agent.spec, 1) as [world]:
-        observations = np.stack([world.reset(seed) for seed in range(8)])
-    return split_plugin(name, folder)[0].read_bytes() + agent.q_values(observations).tobytes()
+        decisions = decider_for(agent, world)([Situation(world.reset(seed)) for seed in range(8)])
+    answers = [d.q for d in decisions] + [np.array(d.action) for d in decisions if world.ranges]
+    return split_plugin(name, folder)[0].read_bytes() + b"".join(map(np.ndarray.tobytes, answers))

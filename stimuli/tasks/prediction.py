@@ -78,6 +78,8 @@ class Prediction(TrialTask[PredictionTable]):
                 raise SettingError(self.key("answers"), problem)
         if len(set(asked or known)) < 2:
             raise SettingError(self.key("answers"), "Prediction needs two different answers.")
+        if not players[self.agent].has_values and self.own.least_cost not in (0, CLEAR_COST):
+            raise self.needs_values("least_cost", "An answer's cost", "leave this key out")
 
     def needs(self) -> list[tuple[Hashable, Need]]:
         needs = {answer: self._need(answer) for answer in self._answers}
@@ -89,9 +91,7 @@ class Prediction(TrialTask[PredictionTable]):
         def candidates(must_matter: bool) -> Callable[[list[Recording]], list[State]]:
             return partial(self._states, lambda m: m.answer in self._answers, must_matter)
 
-        mattering = replace(
-            needs[0][1], candidates=candidates(self.own.least_cost > 0), fallback=None
-        )
+        mattering = replace(needs[0][1], candidates=candidates(self._least_cost > 0), fallback=None)
         shown = replace(mattering, candidates=candidates(False))
         return None, Need.in_turn([mattering, shown, replace(shown, passes=lambda _: True)])
 
@@ -161,13 +161,15 @@ class Prediction(TrialTask[PredictionTable]):
         repeat_last = fmean(trial.answer == trial.previous for trial in scored_trials(sets))
         return super().guessing(sets) | {"repeat_last": repeat_last}
 
-    def matters(self, slot: Slot) -> bool:
+    def matters(self, slot: Slot) -> bool | None:
+        if not slot.state.player.has_values:
+            return None
         state, delta = slot.state, self.recordings.deltas[self.agent].study
         survey = replace(self._survey, least_cost=CLEAR_COST * delta)
         return survey.matter(state.player.agent, state.episode, [self._moment(state)])[0]
 
     def cases(self, slots: list[Slot]) -> Cases:
-        has_near_ties = not self.own.least_cost or not all(map(self.matters, slots))
+        has_near_ties = not self._least_cost or not all(map(self.matters, slots))
         found = (case for rec in self.played() for case in self._cases_in(rec, has_near_ties))
         asked = {self._moment(slot.state).answer for slot in slots}
         cases = different(case for case in found if case.wanted in asked)
@@ -213,12 +215,17 @@ class Prediction(TrialTask[PredictionTable]):
     def _moment(self, state: State) -> Moment:
         return self._moments(state.recording)[state.step]
 
+    @property
+    def _least_cost(self) -> float:
+        """As a share of δ. Without values, nobody knows what another answer costs."""
+        return self.own.least_cost if self.setup.players[self.agent].has_values else 0
+
     @cached_property
     def _survey(self) -> CostSurvey:
         from stimuli.tasks.surveys.costs import CostSurvey
 
         setup, recordings = self.setup, self.recordings
-        least_cost = self.own.least_cost * recordings.deltas[self.agent].study
+        least_cost = self._least_cost * recordings.deltas[self.agent].study
         answers, viewer = setup.players[self.agent].answers, recordings.recorder.viewer
         return CostSurvey(answers, self._answers, least_cost, setup.pace, viewer, setup.game)
 
@@ -254,7 +261,7 @@ class Prediction(TrialTask[PredictionTable]):
             return has_the_answer(moment) and moment.is_steady and moment.lead >= margin
 
         def need(fits: Callable[[Moment], bool], must_matter: bool, **more: Any) -> Need:
-            candidates = partial(self._states, fits, must_matter and self.own.least_cost > 0)
+            candidates = partial(self._states, fits, must_matter and self._least_cost > 0)
             return Need(candidates, partial(self._shortage, answer), **more)
 
         shown: dict[str, Any] = {"passes": self._answer_shows}

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from osf.errors import without_values
 from stimuli.bundle import Clip, ExplainedItem, Finding, Item
 from stimuli.bundle.pages import Layout
 from stimuli.record.pools import Player, Pool, Purpose
 from stimuli.render.rendered import Place, RenderedClips
 from stimuli.select.slots import FEWEST_ITEMS, Slot
-from stimuli.settings import KeyPath
+from stimuli.settings import KeyPath, SettingError
 from stimuli.settings.planning import PlannedTask, Table
 from stimuli.settings.tasks import OneAgentTable
 
@@ -45,6 +46,10 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
 
     def check_agents(self, players: Mapping[str, Player]) -> None:
         """Raise a `SettingError` for settings that do not suit the loaded agents."""
+
+    def needs_values(self, key: str, needing: str, instead: str) -> SettingError:
+        """The error for an agent with a policy alone, where one of its keys needs a critic."""
+        return SettingError(self.key(key), without_values(needing, instead))
 
     def start(self, recordings: "Recordings") -> None:
         """Called before the methods below, when returns are measured and no episode is played."""

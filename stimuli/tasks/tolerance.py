@@ -1,7 +1,7 @@
 """The `tolerance` task: after a hold of this length, would the agent expect to do worse?"""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from itertools import product
 from statistics import fmean, median
@@ -15,7 +15,7 @@ from osf.errors import Fault
 from stimuli.bundle import Finding, Phrase, Trial, Trials
 from stimuli.learning.cases import Example
 from stimuli.learning.quantities import hold_quantities
-from stimuli.record.pools import Recording
+from stimuli.record.pools import Player, Recording
 from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State, sampled_states
 from stimuli.settings import SettingError
@@ -51,6 +51,10 @@ class Tolerance(MatchedTask[ToleranceTable]):
                 f"items must be a multiple of {2 * lengths}, so that each of the {lengths} "
                 "lengths has both answers equally often.",
             )
+
+    def check_agents(self, players: Mapping[str, Player]) -> None:
+        if not players[self.agent].has_values:
+            raise self.needs_values("items", "A tolerance trial", self.how_to_remove)
 
     def hold_seconds(self) -> list[float]:
         return self.own.lengths

@@ -15,6 +15,8 @@ from study_app.files.private import keep_out_of_git
 TEMPLATES = Path(__file__).parents[1] / "templates"
 FROM_DRY_RUNS = ("primary", "why", "tolerance", "predictions")
 """A preset's keys that follow from how its own agent did in the dry run."""
+POLICY_ALONE = {"selection": "random", "tolerance": 0, "primary": "prediction_accuracy"}
+"""What differs for an agent without a critic, which has no semifactuals."""
 
 
 def start_study(
@@ -58,6 +60,7 @@ def _for_own_game(
     """The template's values for a game. It loads the agent, so a mistake shows at once."""
     from osf.agents.loading import load_agent
     from osf.games import fit_game
+    from osf.method.abilities import decider_of
     from osf.simulators.factory import borrowed_simulators
     from osf.simulators.families import canonical_env
 
@@ -72,16 +75,24 @@ def _for_own_game(
     tuned = next(same, {})
     agent = values["agent"] or _explained(values | tuned)
     folder.mkdir(parents=True, exist_ok=True)  # Paths that go up from it need it to exist.
-    spec = load_agent(agent, game, folder=folder, env_options=values["options"]).spec
+    loaded = load_agent(agent, game, folder=folder, env_options=values["options"])
+    spec, decider = loaded.spec, decider_of(loaded)
     with borrowed_simulators(spec, 1) as [world]:
         known, actions = fit_game(world, spec.env), world.action_names
-    own = {"game": game, "known": known, "unnamed": [] if known.groups else actions}
-    own["sees_pixels"] = spec.observation == "pixels"
+    is_named = known.ranges if world.ranges else known.groups
+    own = {"game": game, "known": known, "unnamed": [] if is_named else actions}
+    own["sees_pixels"] = spec.observation == "pixels" and decider.initial_memory is None
+    if world.ranges:
+        own["ranges"] = world.ranges.along_first_number()
     if values["agent"] or "primary" in values:
         tuned = {key: value for key, value in tuned.items() if key not in FROM_DRY_RUNS}
     is_as_tried = not values["agent"] and canonical_env(game) == canonical_env(values["game"])
     if not (is_as_tried or "why" in tuned):
         own["why"] = ""
+    if not decider.has_values:
+        own |= POLICY_ALONE | {
+            "explainers": ["none", "foil" if decider.ranks_choices else "placebo"]
+        }
     # Settings that suit the shipped agents of a fitted game would not suit another agent.
     return ({} if known.fit_defaults and values["agent"] else tuned) | own
 

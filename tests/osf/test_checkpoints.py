@@ -125,10 +125,10 @@ def test_refusals_name_the_cause(cartpole_zip, tmp_path):
     for name in ("cut.zip", "cut.safetensors"):
         (tmp_path / name).write_bytes(content[: len(content) // 2])
     for reference, env, cause in [
-        (tmp_path / "ppo.zip", "CartPole", "discrete actions"),
+        (tmp_path / "ppo.zip", "CartPole", "trained on the actions Box"),
         (tmp_path / "jax.cleanrl_model", "CartPole", "JAX"),
         (tmp_path / "ram.zip", "Pong", "bare RAM.*file.py:make_env"),
-        (tmp_path / "own.zip", "CartPole", "custom network"),
+        (tmp_path / "own.zip", "CartPole", "custom network.*OwnExtractor.*file.py:load"),
         (tmp_path / "cut.zip", "CartPole", "truncated"),
         (tmp_path / "cut.safetensors", "CartPole", "truncated"),
         (tmp_path / "absent.zip", "CartPole", "no agent file"),

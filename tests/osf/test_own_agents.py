@@ -131,11 +131,15 @@ def test_the_actor_critic_gap_is_a_difference_of_values(normalised, tmp_path):
     assert any(hold.gaps)
 
 
-def test_an_agent_that_was_trained_otherwise_is_warned_of(tmp_path):
+def test_an_agent_that_was_trained_otherwise_is_refused_or_warned_of(tmp_path):
     rescaled = gymnasium.wrappers.RescaleObservation(gymnasium.make("MountainCar-v0"), -1, 1)
     DQN("MlpPolicy", rescaled, buffer_size=1).save(tmp_path / "rescaled.zip")
-    with pytest.warns(MisfitWarning, match="other bounds"):
+    with pytest.raises(osf.UserError, match=r"observations Box\(-1.0, 1.0.*file.py:make_env"):
         osf.load_agent(tmp_path / "rescaled.zip", "MountainCar")
+    wider = gymnasium.wrappers.RescaleObservation(gymnasium.make("MountainCar-v0"), -2, 1)
+    DQN("MlpPolicy", wider, buffer_size=1).save(tmp_path / "wider.zip")
+    with pytest.warns(MisfitWarning, match="other bounds"):
+        osf.load_agent(tmp_path / "wider.zip", "MountainCar")
     DQN("CnnPolicy", sb3_stack("Pong"), buffer_size=1).save(tmp_path / "pong.zip")
     with pytest.warns(MisfitWarning, match="#sb3-v5"):
         osf.load_agent(tmp_path / "pong.zip", "ALE/Pong-v5")

@@ -104,11 +104,6 @@ def test_an_environment_with_hidden_state_is_refused(monkeypatch):
         make_simulator(AgentSpec(spec.id))
 
 
-def test_continuous_actions_are_refused():
-    with pytest.raises(UserError, match="needs discrete actions"):
-        make_simulator(AgentSpec("Pendulum-v1"))
-
-
 @pytest.mark.parametrize("env", ["LunarLander-v3", "CartPole-v1", "FrozenLake8x8-v1"])
 @pytest.mark.parametrize("seed", range(3))
 def test_any_mix_of_steps_restores_and_new_chances_gives_the_state_that_was_left(env, seed):

@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
 
-from osf.protocols import Agent
+from osf.agents.loaded import LoadedAgent
 
 FORMATS = {
     ".safetensors": "osf.agents.formats.native",
@@ -18,7 +18,7 @@ FORMATS = {
 class CheckpointFormat(Protocol):
     def recognises(self, path: Path) -> bool: ...
 
-    def read_agent(self, path: Path, env: str, device: str) -> Agent:
+    def read_agent(self, path: Path, env: str, device: str) -> LoadedAgent:
         """The agent, or a `UserError`. A file that names its environment ignores `env`."""
 
 

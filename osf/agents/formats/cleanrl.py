@@ -37,6 +37,8 @@ def read_agent(path: Path, env: str, device: str) -> NetworkAgent:
         )
         if sees_pixels:
             torso.insert(0, tensors.scale_bytes())
-        spec = AgentSpec(env, "cleanrl" if sees_pixels else "vector")
+        spec = AgentSpec(
+            env, "cleanrl" if sees_pixels else "vector", obeys_masks=False, actions_from_zero=True
+        )
         agent = NetworkAgent(spec, torso, tensors.rebuild_layer(last))
     return agent.on(device)

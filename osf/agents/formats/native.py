@@ -7,11 +7,11 @@ from safetensors.numpy import load_file, save
 
 from osf.agents.card import AgentCard, read_card
 from osf.agents.dense import DenseAgent, Weights
-from osf.protocols import Agent
+from osf.agents.loaded import LoadedAgent
 from osf.whole_files import write_whole
 
 
-def build_agent(card: AgentCard, weights: Weights, device: str = "cpu") -> Agent:
+def build_agent(card: AgentCard, weights: Weights, device: str = "cpu") -> LoadedAgent:
     single = {name: values.astype(np.float32) for name, values in weights.items()}
     if card.architecture != "pixels" and device == "cpu":
         return DenseAgent(card.spec, card.architecture, single)
@@ -28,5 +28,5 @@ def recognises(path: Path) -> bool:
     return path.suffix == ".safetensors"
 
 
-def read_agent(path: Path, env: str, device: str) -> Agent:
+def read_agent(path: Path, env: str, device: str) -> LoadedAgent:
     return build_agent(read_card(path), load_file(path), device)

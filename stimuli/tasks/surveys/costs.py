@@ -9,7 +9,8 @@ import numpy as np
 from osf.games import Game
 from osf.method.episode import Episode
 from osf.method.lockstep import Rollout, lockstep
-from osf.protocols import Agent, AgentSpec, Simulator
+from osf.method.trajectory import Trajectory
+from osf.protocols import Agent, AgentSpec, Simulator, allows
 from osf.simulators.factory import borrowed_simulators
 from stimuli.record.pace import Pace
 from stimuli.record.probing import ProbedEpisode
@@ -59,30 +60,33 @@ class CostSurvey:
     ) -> Rollout[bool]:
         start, end = moment.step, moment.step + self.pace.moment
         goes_on = not episode.ends[end - 1] or (episode.timed_out and end == len(episode))
-        value_after = float(episode.q[end].max()) if goes_on else 0
+        value_after = float(episode.values[end]) if goes_on else 0
         own = _worth(spec, episode.rewards[start:end].tolist(), value_after)
-        episode.seek(world, start)
+        at_start = yield from episode.resume(world, start)
         snapshot = world.snapshot()
         # The second choice comes first, as it is the likeliest to cost little.
         for action in np.argsort(-episode.q[start], kind="stable").tolist():
-            if self.answers[action] != moment.answer and self.answers[action] in self.rivals:
-                world.restore(snapshot)
-                other = yield from _worth_of_holding(spec, action, self.pace.moment, world)
+            is_rival = self.answers[action] != moment.answer and self.answers[action] in self.rivals
+            if is_rival and episode.allowed[start, action]:
+                game = Trajectory(
+                    world, world.restore(snapshot), at_start.memory, episode.has_memory
+                )
+                other = yield from _worth_of_holding(spec, action, self.pace.moment, game)
                 if own - other < self.least_cost:
                     return False
         return True
 
 
-def _worth_of_holding(spec: AgentSpec, action: int, steps: int, world: Simulator) -> Rollout[float]:
+def _worth_of_holding(spec: AgentSpec, action: int, steps: int, game: Trajectory) -> Rollout[float]:
     """The rewards of a hold, and then the best value that the agent sees."""
     rewards = []
     for _ in range(steps):
-        step = world.step(action)
+        step = yield from game.step(action)
         rewards.append(step.reward)
-        if step.episode_end:
+        if step.episode_end or not allows(game.world.allowed, action):
             break
     goes_on = step.timed_out or not step.episode_end
-    return _worth(spec, rewards, float((yield step.observation).max()) if goes_on else 0)
+    return _worth(spec, rewards, float((yield from game.decide()).value) if goes_on else 0)
 
 
 def _worth(spec: AgentSpec, rewards: list[float], value_after: float) -> float:

@@ -14,6 +14,8 @@ from stimuli.record.probing import ProbedEpisode
 
 CLEAR_SHARE = 1 / 3
 """The share of a moment's steps by which the answer must lead the runner-up."""
+TIE = 1e-6
+"""The share of a value within which float32 cannot tell two apart."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +65,16 @@ def moments_of(
             path = probe.player[max(0, step - length) : step + 1]
             previous = _last_seen(path, answers[step - 1], answer_of, game)
         moments.append(Moment(step, answer, previous, is_steady, ball_leaves[step], means))
-    return [moment for moment in moments if moment.lead >= 0]
+    # A tie is broken by the order of the actions, which nobody could learn.
+    return [m for m in moments if m.lead > TIE * max(abs(m.values[m.answer]), TIE)]
 
 
 def _answer_values(probe: ProbedEpisode, answer_of: Sequence[str]) -> dict[str, np.ndarray]:
     """Q-values by answer and step. An action without effect passes its value to the idle one."""
     q, answers = probe.episode.q, np.array(answer_of)
     steps, seen = np.arange(len(q)), q.copy()
-    seen[steps, q.argmax(axis=1)] = q.min(axis=1)
-    seen[steps, probe.seen_actions] = q.max(axis=1)
+    seen[steps, probe.episode.choices] = q.min(axis=1)
+    seen[steps, probe.seen_actions] = probe.episode.values
     return {str(answer): seen[:, answers == answer].max(axis=1) for answer in answers}
 
 

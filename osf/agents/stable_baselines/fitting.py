@@ -1,0 +1,148 @@
+"""Holds the spaces that a model was trained on against the environment's."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from osf.agents.misfits import MisfitWarning
+from osf.agents.stable_baselines.inputs import Array, Inputs, Part
+from osf.agents.stable_baselines.training import Training
+from osf.errors import UserError
+from osf.protocols import AgentSpec, Simulator
+
+Space = spaces.Space[Any]
+OWN_ENV = (
+    "If it was trained through wrappers, add those in a function, and name the environment as "
+    "file.py:make_env."
+)
+RESCALED = ((-1, 1), (0, 1), (0, 255))
+"""The bounds that wrappers scale to. Others also differ between versions of one environment."""
+NO_BOUND = 1e30
+
+
+def check_environment(training: Training, spec: AgentSpec, world: Simulator) -> None:
+    if missing := [name for name in training.wrappers if name not in world.wrappers]:
+        raise UserError(f"it was trained through {', '.join(missing)}, which this lacks. {OWN_ENV}")
+    if missing := [name for name in training.options if name not in spec.env_options]:
+        raise UserError(
+            f"it was trained with the options {', '.join(missing)}. Give each with --env-option, "
+            "or under game_options."
+        )
+
+
+def check_actions(trained: Space, given: Space) -> None:
+    if isinstance(trained, spaces.Box) and isinstance(given, spaces.Box):
+        fits = trained.shape == given.shape and np.allclose(_bounds(trained), _bounds(given))
+    else:
+        fits = _are_alike(trained, given)
+    if not fits:
+        raise UserError(
+            f"it was trained on the actions {trained}, and these are {given}. {OWN_ENV}"
+        )
+
+
+def inputs_for(trained: Space, given: Space, training: Training) -> Inputs:
+    """How the environment's observations become the policy's. Refuses them if that is unknown."""
+    size = spaces.flatdim(given)
+    if not isinstance(trained, spaces.Dict):
+        parts: dict[str | None, Part] = {
+            None: _part(None, trained, Part(slice(None), given), training)
+        }
+    elif isinstance(given, spaces.Dict) and set(trained) <= set(given):
+        ends = dict(zip(given, np.cumsum(list(map(spaces.flatdim, given.values()))), strict=True))
+        parts = {}
+        for key, space in trained.items():
+            plain = Part(slice(ends[key] - spaces.flatdim(given[key]), ends[key]), given[key])
+            parts[key] = _part(key, space, plain, training)
+    else:
+        raise _other_observations(trained, given)
+    if len(frames := {part.frames for part in parts.values()}) > 1:
+        raise _other_observations(trained, given)
+    if not training.moments.keys() <= parts.keys():
+        raise UserError("its VecNormalize statistics are of other observations than its own.")
+    return Inputs(parts, size, frames.pop())
+
+
+def _part(key: str | None, trained: Space, plain: Part, training: Training) -> Part:
+    if not isinstance(trained, spaces.Box):
+        if not _are_alike(trained, plain.space):
+            raise _other_observations(trained, plain.space)
+        return plain
+    layouts = (part for part in _layouts(trained, plain) if training.frames in (None, part.frames))
+    if (part := min(layouts, key=lambda part: part.frames, default=None)) is None:
+        raise _other_observations(trained, plain.space)
+    moments = training.moments.get(key)
+    if moments and moments.mean.shape not in (part.space.shape, _shape(part), trained.shape):
+        raise UserError(
+            f"its VecNormalize statistics have the shape {moments.mean.shape}, and its "
+            f"observations {trained.shape}. They must be another agent's."
+        )
+    # VecNormalize gives pictures bounds of its own.
+    if not (moments and (trained.high == moments.clip).all()):
+        _check_bounds(trained, part, training)
+    return replace(part, moments=moments)
+
+
+def _layouts(trained: spaces.Box, plain: Part) -> Iterator[Part]:
+    """Each way of flattening, transposing and stacking that gives the trained shape."""
+    views = [replace(plain, space=spaces.flatten_space(plain.space))]
+    if isinstance(given := plain.space, spaces.Box):
+        is_picture = len(given.shape) == 3 and given.dtype == np.uint8
+        views = [plain, *[replace(plain, transposes=True)] * is_picture, *views]
+    for view in views:
+        frames = math.prod(trained.shape) // math.prod(shape := _shape(view))
+        if trained.shape == shape:
+            yield view
+        elif trained.shape == (*shape[:-1], *(frames * side for side in shape[-1:])):
+            yield replace(view, frames=frames, axis=-1)
+        elif trained.shape == (*(frames * side for side in shape[:1]), *shape[1:]):
+            yield replace(view, frames=frames, axis=1)
+
+
+def _shape(part: Part) -> tuple[int, ...]:
+    """The shape of one frame, as the policy gets it."""
+    shape = tuple(part.space.shape or ())
+    return (shape[2], shape[0], shape[1]) if part.transposes else shape
+
+
+def _check_bounds(trained: spaces.Box, part: Part, training: Training) -> None:
+    # VecFrameStack repeats each bound in place, where other stacks repeat the whole row.
+    given = replace(part, columns=slice(None)).single(_bounds(part.space).reshape(2, -1))
+    given, own = given.repeat(part.frames, part.axis), _bounds(trained)
+    is_given, is_own = np.abs(given) < NO_BOUND, np.abs(own) < NO_BOUND
+    is_unbounded = training.states_all_bounds and is_given.any() and not is_own.any()
+    if (
+        np.allclose(own[is_given & is_own], given[is_given & is_own], rtol=1e-3)
+        and not is_unbounded
+    ):
+        return
+    is_rescaled = any((own[0] == low).all() and (own[1] == high).all() for low, high in RESCALED)
+    if is_unbounded or is_rescaled or (part.frames > 1 and not training.frames):
+        raise _other_observations(trained, part.space)
+    warnings.warn(
+        f"The agent was trained on observations with other bounds, {trained}, and these are "
+        f"{part.space}. {OWN_ENV}",
+        MisfitWarning,
+        stacklevel=2,
+    )
+
+
+def _bounds(box: Any) -> Array:
+    return np.array([box.low, box.high], float)
+
+
+def _are_alike(one: Space, other: Space) -> bool:
+    """Whether two discrete spaces are of one kind and size."""
+    sizes = [np.ravel(getattr(space, "nvec", getattr(space, "n", ()))) for space in (one, other)]
+    return type(one) is type(other) and np.array_equal(sizes[0], sizes[1])
+
+
+def _other_observations(trained: Space, given: Space) -> UserError:
+    return UserError(
+        f"it was trained on the observations {trained}, and these are {given}. {OWN_ENV}"
+    )
