@@ -55,14 +55,17 @@ def gallery(data: Path):
 
         return write
 
-    cases = data.parent / "cases"
+    here, cases = Path(__file__).parent, data.parent / "cases"
     return {
         "lander-dqn": zoo("LunarLander-v3", "dqn-LunarLander-v2.zip"),
         "lander-ppo": zoo("LunarLander-v3", "ppo-LunarLander-v2.zip"),
         "cartpole-ppo": zoo("CartPole-v1", "ppo-CartPole-v1.zip"),
+        "pendulum-sac": zoo("Pendulum-v1", "sac-Pendulum-v1.zip"),
+        "lander-throttle": zoo("LunarLanderContinuous-v3", "ppo-LunarLanderContinuous-v2.zip"),
+        "car-throttle": own(here / "throttle_agent.py", "MountainCarContinuous-v0", "Throttle"),
         "acrobot": trained("Acrobot-v1", 20_000),
         "highway": own(cases / "highway.py", "highway_env:highway-fast-v0", "Driver"),
-        "minigrid": own(Path(__file__).with_name("maze_agent.py"), MAZE, "Planner"),
+        "minigrid": own(here / "maze_agent.py", MAZE, "Planner"),
         "taxi": table(TAXI),
         "cliff": table("CliffWalking-v1"),
         "lake-ice": table("FrozenLake8x8-v1"),

@@ -11,6 +11,7 @@ from osf.method.play import play
 from tests.commands import run
 
 NORMALISED = "ppo-MountainCar-v0/MountainCar-v0.zip"
+LANDER = "ppo-LunarLanderContinuous-v2.zip"
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,8 @@ def test_the_papers_osf_states(reference_data, state, delta, flags, action, step
         (NORMALISED, "MountainCar-v0", 20, pytest.approx(-102.9, abs=0.1)),
         ("dqn-LunarLander-v2.zip", "LunarLander-v3", 20, pytest.approx(179.6, abs=0.1)),
         ("ppo-LunarLander-v2.zip", "LunarLander-v3", 20, pytest.approx(245.8, abs=0.1)),
+        ("sac-Pendulum-v1.zip", "Pendulum-v1", 20, pytest.approx(-142.6, abs=0.1)),
+        (LANDER, "LunarLanderContinuous-v3", 20, pytest.approx(271.7, abs=0.1)),
     ],
 )
 def test_old_zips_earn_their_published_returns(reference_data, file, env, games, expected):
@@ -59,6 +62,14 @@ def test_holds_under_the_actor_critic_gap(reference_data, state, delta, action, 
     hold = osf.explain(agent, delta, state=state).hold
     assert (hold.action, hold.steps, hold.stopped_by) == (action, steps, "gap")
     assert hold.osf_observation == pytest.approx(osf_state, abs=0.0001)
+
+
+@pytest.mark.parametrize(("delta", "lengths"), [(5, [6, 3, 12]), (20, [8, 7, 16])])
+def test_holds_of_a_continuous_action(reference_data, delta, lengths):
+    agent = osf.load_agent(reference_data / "agents/sac-Pendulum-v1.zip", "Pendulum-v1")
+    holds = osf.find_holds(agent, osf.record_episode(agent), [5, 25, 60], osf.StoppingRule(delta))
+    assert [hold.steps for hold in holds] == lengths
+    assert [hold.action[0] for hold in holds] == pytest.approx([-0.935, 0.457, 0.802], abs=0.001)
 
 
 def test_an_agent_without_its_statistics_is_refused(reference_data, tmp_path):

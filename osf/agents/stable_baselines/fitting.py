@@ -84,8 +84,8 @@ def _part(key: str | None, trained: Space, plain: Part, training: Training) -> P
         )
     # VecNormalize gives pictures bounds of its own.
     if not (moments and (trained.high == moments.clip).all()):
-        _check_bounds(trained, part, training)
-    return replace(part, moments=moments)
+        _check_bounds(trained, part, training, plain.space)
+    return replace(part, moments=moments, dtype=trained.dtype)
 
 
 def _layouts(trained: spaces.Box, plain: Part) -> Iterator[Part]:
@@ -110,7 +110,7 @@ def _shape(part: Part) -> tuple[int, ...]:
     return (shape[2], shape[0], shape[1]) if part.transposes else shape
 
 
-def _check_bounds(trained: spaces.Box, part: Part, training: Training) -> None:
+def _check_bounds(trained: spaces.Box, part: Part, training: Training, space: Space) -> None:
     # VecFrameStack repeats each bound in place, where other stacks repeat the whole row.
     given = replace(part, columns=slice(None)).single(_bounds(part.space).reshape(2, -1))
     given, own = given.repeat(part.frames, part.axis), _bounds(trained)
@@ -122,11 +122,12 @@ def _check_bounds(trained: spaces.Box, part: Part, training: Training) -> None:
     ):
         return
     is_rescaled = any((own[0] == low).all() and (own[1] == high).all() for low, high in RESCALED)
-    if is_unbounded or is_rescaled or (part.frames > 1 and not training.frames):
-        raise _other_observations(trained, part.space)
+    is_guessed = (part.frames > 1 and not training.frames) or not isinstance(space, spaces.Box)
+    if is_unbounded or is_rescaled or is_guessed:
+        raise _other_observations(trained, space)
     warnings.warn(
         f"The agent was trained on observations with other bounds, {trained}, and these are "
-        f"{part.space}. {OWN_ENV}",
+        f"{space}. {OWN_ENV}",
         MisfitWarning,
         stacklevel=2,
     )

@@ -26,6 +26,8 @@ class Part:
     axis: int = -1
     """The axis of a batch along which frames are joined."""
     moments: Moments | None = None
+    dtype: Any = np.float32
+    """That of the trained space. A stack of whole numbers cuts normalised ones down to such."""
 
     def stacked(self, frames: list[Array], are_real: list[Array]) -> Array:
         """From flattened batches, oldest first. Those before an episode's start count as 0."""
@@ -33,7 +35,7 @@ class Part:
         for frame, is_real in zip(frames, are_real, strict=True):
             parts.append(part := np.array(self.single(frame)))
             part[is_real == 0] = 0
-        return self._normalised(np.concatenate(parts, self.axis))
+        return self._normalised(np.concatenate(parts, self.axis).astype(self.dtype))
 
     def single(self, flattened: Array) -> Array:
         own, space = flattened[:, self.columns], self.space
