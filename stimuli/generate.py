@@ -14,6 +14,7 @@ from osf.workers import Progress, no_progress, workers
 from stimuli.audit.contact_sheet import contact_sheet
 from stimuli.audit.exposure import with_session_length
 from stimuli.audit.text import cautions
+from stimuli.audit.words import with_word_counts
 from stimuli.bundle import (
     BundleError,
     Manifest,
@@ -57,6 +58,11 @@ def generate(
     """
     bundle, cache = folder / "bundle", Cache(folder / ".cache")
 
+    def as_worded(manifest: Manifest) -> Manifest:
+        """With the audit's figures that change without a new bundle."""
+        counted = with_word_counts(manifest, wording_of(manifest, settings, text))
+        return with_session_length(counted, other_seconds or {})
+
     def build() -> Manifest:
         # Imported here, so that an unchanged study is done in a moment.
         from stimuli.assemble import assemble_manifest
@@ -64,7 +70,7 @@ def generate(
         inputs = read_inputs(settings, folder)
         with workers(jobs, scheduler):
             made = assemble_manifest(settings, folder, inputs, cache, progress)
-        return with_session_length(made, other_seconds or {})
+        return as_worded(made)
 
     def remake() -> None:
         from stimuli.assemble import remake_clips
@@ -86,7 +92,7 @@ def generate(
     if previous and not renew and keeps_piloted_trials(previous, settings, inputs, seen()):
         return previous, "mended" if _mend(bundle, previous, cache, remake) else "piloted"
     if previous and previous.inputs == inputs.key:
-        previous = with_session_length(previous, other_seconds or {})
+        previous = as_worded(previous)
         mended = _mend(bundle, previous, cache, remake)
         write_whole(bundle / "index.html", sheet_of(previous))
         return previous, "mended" if mended else "unchanged"

@@ -18,8 +18,8 @@ class Offer(NamedTuple):
     id: str
     cards: dict[str, Item]
     """The item as each arm would see it."""
-    videos: dict[str, bytes]
-    """By clip id."""
+    files: dict[str, bytes]
+    """Their videos and figures, by id."""
     concessions: list[str]
     """What it has in place of what its task asks for."""
 
@@ -37,6 +37,7 @@ def offers_for(item: str, settings: StimuliSettings, folder: Path) -> list[Offer
     offers = []
     for copy in slots:
         cards = task.cards(copy, clips)
-        videos = {card.clip.id: cache.get(card.clip.id) or b"" for card in cards.values()}
-        offers.append(Offer(copy.state.id, cards, videos, copy.concessions))
+        names = (name for card in cards.values() for name in card.clip.file_ids)
+        files = {name: cache.get(name) or b"" for name in names}
+        offers.append(Offer(copy.state.id, cards, files, copy.concessions))
     return offers

@@ -1,24 +1,23 @@
-"""Two further panels, each alone and both together."""
+"""Bars of the Q-values and a second panel, each alone and both together."""
 
 import numpy as np
+from matplotlib.figure import Figure as Drawing
 
-from stimuli.explainers import Explanation, Panel, Phrase
+from stimuli.explainers import Explanation, Figure, Panel, Phrase
 
 MOVES = ("up", "stay", "down")
 
 
 def bars(query):
     """Each move's best Q-value at the decision, above the worst action's."""
-    q, frames = query.episode.q[query.step], query.original()
-    picture = np.zeros_like(frames[0])
-    height, width = picture.shape[:2]
-    for row, move in enumerate(MOVES):
-        value = max(each for each, answer in zip(q, query.answers, strict=True) if answer == move)
-        length = 8 + round((width - 24) * (value - q.min()) / (np.ptp(q) or 1))
-        top = height * (row + 1) // 4
-        picture[top : top + height // 10, 8 : 8 + length] = (86, 180, 233)
-    cues = {query.frame_index(0): Phrase(key="Bars.cue")}
-    return Panel(Phrase(key="Bars.panel"), [picture] * len(frames), cues, trails=False)
+    q, answers = query.episode.q[query.step], np.array(query.answers)
+    leads = [q[answers == move].max() - q.min() for move in MOVES]
+    drawing = Drawing(figsize=(3.5, 1.4), layout="constrained")
+    axes = drawing.subplots()
+    axes.barh(MOVES, 0.05 + np.divide(leads, np.ptp(q) or 1))
+    axes.set(title="How good each move seems", xticks=[], ylim=(2.6, -0.6))
+    order = ", ".join(MOVES[move] for move in np.argsort(leads)[::-1])
+    return Figure(drawing, alt=f"Bars of how good each move seems. From the longest: {order}.")
 
 
 def alternative(query):
@@ -32,19 +31,22 @@ def alternative(query):
 class Bars:
     description = "the agent's play beside bars of its Q-values"
     uses_delta = False
-    panels = (bars,)
+    panels, figures = (), (bars,)
 
     def explain(self, query):
         play = Panel(Phrase(key="osf.panel_original"), query.original())
-        caption = Phrase(key="none.caption", values={"action": query.action})
-        return Explanation([play, *(panel(query) for panel in self.panels)], caption)
+        return Explanation(
+            [play, *(panel(query) for panel in self.panels)],
+            Phrase(key="none.caption", values={"action": query.action}),
+            figures=[figure(query) for figure in self.figures],
+        )
 
 
 class Alternative(Bars):
     description = "the agent's play beside the outcome of its worst action"
-    panels = (alternative,)
+    panels, figures = (alternative,), ()
 
 
 class Both(Bars):
     description = "the agent's play, bars of its Q-values, and the outcome of its worst action"
-    panels = (bars, alternative)
+    panels = (alternative,)

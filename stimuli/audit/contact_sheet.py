@@ -23,6 +23,7 @@ def contact_sheet(manifest: Manifest, wording: Wording, remark: str) -> str:
         cautions=cautions(manifest),
         say=wording.say,
         label=wording.game.label,
+        alt=wording.alt,
         options=wording.options,
         listed=listed,
         row_text=row_text,

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from stimuli.audit.words import count_words
 from stimuli.bundle import ExplainedItem, Finding, Manifest, StimulusSet, TaskPages
 from stimuli.settings import SettingError
 
 # Allowances for the expected session length, in seconds, beside the clips themselves.
 READING_A_CAPTION, VIEWING_A_PICTURE = 6, 10
+READING_A_WORD, VIEWING_A_FIGURE = 0.3, 5
 OTHER_PAGES = 300
 UNEQUAL_LENGTH = 0.1
+PHONE_COLUMN, WIDEST_FIGURE = 360, 480
 SESSION_LENGTH = "expected session"
 
 
@@ -21,13 +24,26 @@ def exposure(sets: Sequence[StimulusSet], conditions: Sequence[str]) -> list[Fin
         if items := [item for task in tasks for item in task.explained(name)]:
             figures = _amount(items, len(sets))
             figures["panels"] = fmean(len(item.clip.panels) for item in items)
-            findings.append(Finding(check=f"exposure: {name}", figures=figures))
+            figures["figures"] = sum(len(item.clip.figures or ()) for item in items) / len(sets)
+            note = _wide_figures(name, items)
+            findings.append(Finding(check=f"exposure: {name}", figures=figures, note=note))
     if len({(finding.figures["clips"], finding.figures["seconds"]) for finding in findings}) > 1:
         raise SettingError(("conditions",), "The arms differ in the number or length of clips.")
     for name, task in sets[0].tasks.items():
         if task.is_media:
             findings += _media_exposure(name, task)
     return findings
+
+
+def _wide_figures(condition: str, items: Sequence[ExplainedItem]) -> str:
+    widest = max((figure.width for item in items for figure in item.clip.figures or ()), default=0)
+    if widest <= WIDEST_FIGURE:
+        return ""
+    return (
+        f"A figure of '{condition}' is {widest} pixels wide, so a phone shows it at "
+        f"{PHONE_COLUMN / widest:.0%} of its size until it is tapped. Draw it about {PHONE_COLUMN} "
+        "wide, as with figsize=(3.6, 2.4), or check that its text can still be read."
+    )
 
 
 def _media_exposure(name: str, task: TaskPages) -> list[Finding]:
@@ -48,12 +64,17 @@ def _media_exposure(name: str, task: TaskPages) -> list[Finding]:
 
 def _amount(items: Sequence[ExplainedItem], sets: int) -> dict[str, float]:
     seconds = sum(item.clip.seconds for item in items)
-    return {"clips": len(items) / sets, "seconds": round(seconds / sets, 2)}
+    # `with_word_counts` fills in the words, as those depend on the study's wording.
+    return {"clips": len(items) / sets, "seconds": round(seconds / sets, 2), "words": 0}
 
 
 def _task_seconds(task: TaskPages, condition: str) -> float:
     def looking_at(item: ExplainedItem) -> float:
-        return READING_A_CAPTION + (item.clip.seconds or VIEWING_A_PICTURE)
+        clip = item.clip
+        beside = READING_A_WORD * count_words(clip.text or "") + VIEWING_A_FIGURE * len(
+            clip.figures or ()
+        )
+        return READING_A_CAPTION + (clip.seconds or VIEWING_A_PICTURE) + beside
 
     return sum(map(looking_at, task.explained(condition))) + task.answering_seconds()
 

@@ -1,5 +1,6 @@
 """The audit in words, for the terminal and the contact sheet."""
 
+from stimuli.audit.words import word_notes
 from stimuli.bundle import Finding, Manifest
 from stimuli.dry_run.verdicts import dry_run_notes
 
@@ -41,7 +42,7 @@ def audit_lines(findings: list[Finding]) -> list[str]:
 def cautions(manifest: Manifest) -> list[str]:
     """The audit's notes: things that are allowed, but that the researcher should know of."""
     found = [*manifest.notes, *(finding.note for finding in manifest.audit if finding.note)]
-    found += dry_run_notes(manifest)
+    found += [*word_notes(manifest), *dry_run_notes(manifest)]
     taught = {
         str(item.caption.values["action"])
         for stimuli in manifest.sets

@@ -26,6 +26,7 @@ from stimuli.bundle.items import (
     Item,
     Marker,
     Phrase,
+    StoredFigure,
     Trial,
 )
 from stimuli.bundle.manifest import AgentRecord, Arm, DryRun, Finding, Manifest, StimulusSet

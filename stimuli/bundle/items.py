@@ -35,6 +35,18 @@ class Cue(Record):
     end: float
 
 
+class StoredFigure(Record):
+    """A picture that an explainer drew, which stands beside its clip."""
+
+    id: str
+    width: int
+    height: int
+    """Its own size on a page. The file may have more pixels, for sharp screens."""
+    alt: str = ""
+    label: Phrase | None = None
+    """Its heading, if it was given as a panel. That is then its alt text too."""
+
+
 class Clip(Record):
     """One video or picture. Its panels stand side by side in equal shares of its width."""
 
@@ -47,6 +59,13 @@ class Clip(Record):
     markers: list[Marker] = []
     cues: list[Cue] = []
     alt: str | None = None
+    figures: list[StoredFigure] | None = None
+    text: str | None = None
+    """The explainer's own words on this state. They are plain text, with no blanks."""
+
+    @property
+    def file_ids(self) -> list[str]:
+        return [self.id, *(figure.id for figure in self.figures or ())]
 
     @property
     def is_picture(self) -> bool:
@@ -54,6 +73,7 @@ class Clip(Record):
 
     def phrases(self) -> list[Phrase]:
         labels = [marker.label for marker in self.markers]
+        labels += [figure.label for figure in self.figures or () if figure.label]
         return [*self.panels, *labels, *(cue.text for cue in self.cues)]
 
 

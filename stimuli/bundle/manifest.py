@@ -165,7 +165,7 @@ class Manifest(BaseModel, frozen=True):
         clips = [item.clip for item in self.items()]
         tasks = (task for stimuli in self.sets for task in stimuli.tasks.values())
         clips += [still for task in tasks for still in task.introductions.values()]
-        return {clip.id for clip in (*clips, self.test_card) if clip}
+        return {name for clip in (*clips, self.test_card) if clip for name in clip.file_ids}
 
     def kinds(self) -> dict[str, str]:
         """Each task's kind, by its name."""

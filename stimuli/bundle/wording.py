@@ -9,7 +9,7 @@ from pathlib import Path
 
 from osf.errors import UserError
 from osf.games import Game
-from stimuli.bundle import Manifest, Phrase, Trial
+from stimuli.bundle import Manifest, Phrase, StoredFigure, Trial
 from stimuli.settings import ClipTiming
 
 _STIMULI = Path(__file__).parents[1]
@@ -90,6 +90,9 @@ class Wording:
             return values[blank[1]]
 
         return BLANK.sub(fill, self._template(phrase.key))
+
+    def alt(self, figure: StoredFigure) -> str:
+        return self.say(figure.label) if figure.label else figure.alt
 
     def options(self, trial: Trial) -> dict[str, str]:
         """The wording of each of a trial's answers."""

@@ -51,11 +51,12 @@ def dry_run_notes(manifest: Manifest) -> Iterator[str]:
                 f"{start} a rule on one or two visible quantities scores {run.simple_rule:.0%}. "
                 "These keys need no teaching, so the arms can hardly differ on them."
             )
+        alone = max(run.ceiling, run.simple_rule)
         for arm, score in _known(run).items():
-            if score >= max(NEEDS_NO_TEACHING, run.ceiling + noise(run)):
+            if score >= max(NEEDS_NO_TEACHING, alone + noise(run)):
                 yield (
                     f"{start} the clips of '{arm}' give the keys away: with them a model learner "
-                    f"scores {score:.0%}, and from the game alone at most {run.ceiling:.0%}."
+                    f"scores {score:.0%}, and from the game alone at most {alone:.0%}."
                 )
 
 

@@ -1,8 +1,10 @@
 """What an explainer is given and what it returns. These names are public API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from osf.games import Game
 from osf.method.episode import Episode
@@ -11,12 +13,13 @@ from osf.pictures.footage import film, without_flicker
 from osf.protocols import Action, Agent, Frame, Observation, Simulator
 from osf.simulators.factory import borrowed_simulators
 from stimuli.bundle import Phrase
+from stimuli.explainers.figures import Figure
 from stimuli.record.appearances import fingerprint
 from stimuli.record.pace import Pace
 from stimuli.record.probing import ProbedEpisode
 
 FAILED = "clip.cue_failed"
-__all__ = ["Explainer", "Explanation", "Facts", "Panel", "Phrase", "Play", "Query"]
+__all__ = ["Explainer", "Explanation", "Facts", "Figure", "Panel", "Phrase", "Play", "Query"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Panel:
     """The frame of an OSF state. The second pause shows it in a striped frame."""
     trails: bool = True
     """Whether its pauses show where things have just been."""
+    is_game: bool | None = None
+    """Whether it shows the game, and so is masked and marked. By default, whether it looks so."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,21 @@ class Explanation:
     """The keys of the words for a panel's `limit`: on the timeline, under it, and in the still."""
     shows: bool | None = None
     """Whether there is something to see in it. By default, whether its panels visibly differ."""
+    figures: Sequence[Figure] = ()
+    text: str = ""
+    """Free words on this state, which stand under the caption as they are."""
+
+    @classmethod
+    def beside_play(
+        cls, query: "Query", figures: Sequence[Figure] = (), text: str = ""
+    ) -> "Explanation":
+        """The control arm's clip and caption, with these beside it."""
+        return cls(
+            [Panel(Phrase(key="clip.panel_play"), query.original())],
+            Phrase(key="none.caption", values={"action": query.action}),
+            figures=figures,
+            text=text,
+        )
 
 
 class Play(NamedTuple):
@@ -100,6 +120,11 @@ class Query:
         """The key of the answer that the agent gives here, such as `up`."""
         own = int(self.episode.choices[self.step])
         return self.answers[own if self.seen_action is None else self.seen_action]
+
+    @property
+    def observation(self) -> Observation:
+        """What the agent observes here."""
+        return np.asarray(self.episode.observations(self.step, self.step + 1)[0])
 
     @property
     def follow(self) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 from osf.errors import UserError, suggest
 from osf.pictures.footage import as_shown
 from osf.pictures.likeness import visibly_differ
-from stimuli.explainers import Explanation, Facts, Panel, Query
+from stimuli.explainers import Explanation, Facts, Figure, Panel, Query
 
-MAX_PANELS = 6
+MAX_PANELS, MAX_FIGURES, LONGEST_TEXT = 6, 4, 2000
 HOLD_MEASURES = {"temporal_distance", "original_return", "handback_return"}
 
 
@@ -18,6 +18,7 @@ def check_explanation(explanation: Explanation, query: Query) -> None:
     if not isinstance(explanation, Explanation):
         raise UserError("explain(query) must return an Explanation.")
     _check_panels(explanation.panels, query)
+    _check_figures_and_text(explanation)
     _check_finite("The measure", explanation.measures)
     if "temporal_distance" in explanation.measures and HOLD_MEASURES - set(explanation.measures):
         raise UserError(
@@ -44,6 +45,8 @@ def check_facts(facts: Facts) -> None:
 def panels_differ(explanation: Explanation, query: Query) -> bool:
     """Whether some panel visibly differs from the first at the second pause, and at the end."""
     first, *others = explanation.panels
+    if explanation.figures or explanation.text or False in (p.is_game for p in explanation.panels):
+        return True
     start, end = query.frame_index(0), query.frame_index(query.follow)
 
     def differ(other: Panel, frame: int) -> bool:
@@ -53,6 +56,16 @@ def panels_differ(explanation: Explanation, query: Query) -> bool:
     return not others or any(
         differ(other, other.limit or (start + end) // 2) and differ(other, end) for other in others
     )
+
+
+def _check_figures_and_text(explanation: Explanation) -> None:
+    figures, text = explanation.figures, explanation.text
+    if not isinstance(figures, Sequence) or not all(isinstance(f, Figure) for f in figures):
+        raise UserError("figures must be a list of stimuli.explainers.Figure(picture, alt).")
+    if len(figures) > MAX_FIGURES:
+        raise UserError(f"An explanation has up to {MAX_FIGURES} figures, not {len(figures)}.")
+    if not isinstance(text, str) or len(text) > LONGEST_TEXT:
+        raise UserError(f"An explanation's text must be a string of up to {LONGEST_TEXT} letters.")
 
 
 def _check_finite(subject: str, values: Mapping[str, str | float]) -> None:
@@ -83,7 +96,7 @@ def _check_panels(panels: Sequence[Panel], query: Query) -> None:
         last = min(len(panel.frames) - 1, query.frame_index(query.follow))
         if panel.limit is not None and not start <= panel.limit <= last:
             raise UserError(f"A panel's limit must be a frame from {start} to {last}.")
-    kinds = {(np.shape(f), getattr(f, "dtype", None)) for panel in panels for f in panel.frames}
-    shape, dtype = next(iter(kinds))
-    if len(kinds) > 1 or shape[2:] != (3,) or dtype != np.uint8:
-        raise UserError("All frames of an explanation must be uint8 RGB arrays of one size.")
+        kinds = {(np.shape(frame), getattr(frame, "dtype", None)) for frame in panel.frames}
+        shape, dtype = next(iter(kinds))
+        if len(kinds) > 1 or shape[2:] != (3,) or dtype != np.uint8:
+            raise UserError("All frames of a panel must be uint8 RGB arrays of one size.")

@@ -10,6 +10,7 @@ from osf.errors import UserError, suggest
 from osf.plugins import is_plugin, load_plugin, running_plugin
 from osf.protocols import Agent
 from stimuli.explainers import Explainer, Explanation, Facts, Query
+from stimuli.explainers.charts import with_charts_apart
 from stimuli.explainers.checks import check_explanation, check_facts, panels_differ
 from stimuli.settings import EXPLAINERS, Condition
 
@@ -40,6 +41,8 @@ class ArmExplainer:
         with running_plugin(self.condition.explainer):
             explanation = self.explainer.explain(query)
             check_explanation(explanation, query)
+            if is_plugin(self.condition.explainer):
+                explanation = with_charts_apart(explanation, query)
         if explanation.shows is not None:
             return explanation
         return replace(explanation, shows=self.always_shows or panels_differ(explanation, query))

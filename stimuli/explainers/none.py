@@ -1,4 +1,4 @@
-from stimuli.explainers import Explanation, Facts, Panel, Phrase, Query
+from stimuli.explainers import Explanation, Facts, Query
 
 
 class PlainPlay:
@@ -13,7 +13,4 @@ class PlainPlay:
         return Facts()
 
     def explain(self, query: Query) -> Explanation:
-        return Explanation(
-            [Panel(Phrase(key="clip.panel_play"), query.original())],
-            Phrase(key="none.caption", values={"action": query.action}),
-        )
+        return Explanation.beside_play(query)

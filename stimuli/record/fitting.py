@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import BaseModel
 
-from osf.method.episode import record_episode
+from osf.method.episode import Episode, record_episode
 from osf.method.explanation import hold_in_rollout
 from osf.method.lockstep import lockstep
 from osf.method.search import StoppingRule, steps_to_limit
@@ -27,6 +27,9 @@ DELTA_QUANTILES = (0.9, 0.75, 0.6, 0.5)
 LARGER_DELTAS = (2, 4)
 """Multiples of the largest of those, for games in which a gap opens before anything shows."""
 NOTICEABLE_SECONDS = 0.4
+SHORTEST_LEAD_IN_SECONDS = 0.8
+SETTLED = 0.15
+"""The share of each observed number's range within which a state counts as the final one."""
 EPISODE_STEPS = 500
 FIRST_STATES = 300
 POOL_GAME_SECONDS = 100
@@ -62,12 +65,14 @@ def fit_settings(
     clips = _with_unstated(settings.clips, speed=_speed(pilot, rule.cap, game_rate))
     rate = game_rate * clips.speed
 
+    before_settling = max(_unsettled_steps(episodes) / 4, SHORTEST_LEAD_IN_SECONDS * rate)
+
     def seconds(usual: float, most_steps: float) -> float:
         return round(max(1, int(min(usual * rate, most_steps))) / rate, 2)
 
     clips = _with_unstated(
         clips,
-        lead_in=seconds(budget.lead_in, length / 4),
+        lead_in=seconds(budget.lead_in, min(length / 4, before_settling)),
         follow=seconds(budget.follow, max(4, length / 2)),
     )
     pace = Pace(clips, rate, 1)
@@ -119,6 +124,21 @@ def fit_settings(
 def _with_unstated(section: Section, **fitted: Any) -> Section:
     unstated = {key: value for key, value in fitted.items() if key not in section.model_fields_set}
     return section.model_copy(update=unstated)
+
+
+def _unsettled_steps(episodes: list[Episode]) -> float:
+    """An episode's usual length, or its first part if the agent then only stays where it is.
+
+    A pendulum is up within two seconds. After a longer lead-in, all clips would look the same.
+    """
+    paths = [episode.observations().reshape(len(episode.q), -1) for episode in episodes]
+    near = SETTLED * np.ptp(np.concatenate(paths), axis=0)
+    away = [np.flatnonzero((np.abs(path - path[-1]) > near).any(axis=1)) for path in paths]
+    unsettled, length = (
+        median(int(steps.max(initial=0)) for steps in away),
+        median(map(len, episodes)),
+    )
+    return float(unsettled if 0 < unsettled < length / 2 else length)
 
 
 def _speed(pilot: list[TriedHold], cap: int, game_rate: float) -> float:

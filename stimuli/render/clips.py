@@ -15,7 +15,8 @@ from osf.pictures.video import FPS, Border, encode, enlarged, framed
 from osf.protocols import Frame
 from stimuli.bundle import Clip, Cue, Marker, Phrase, clip_id_of
 from stimuli.explainers import FAILED, Explanation, Panel, Query
-from stimuli.render.marks import with_decision, with_trails
+from stimuli.explainers.charts import leading_panel
+from stimuli.render.marks import fitted_into, with_decision, with_trails
 
 TRIAL_FREEZE_SECONDS = 0.4
 FAILURE_SECONDS = 1.5
@@ -87,9 +88,14 @@ def explanation_clip(query: Query, explanation: Explanation, ending: Ending | No
             pause,
         ),
     ]
-    return _compose(
+    drawn = _compose(
         panels, [views(panel) for panel in panels], markers if pause else [], query, ending
     )
+    beside = {
+        "figures": [figure.stored for figure in explanation.figures] or None,
+        "text": explanation.text.strip() or None,
+    }
+    return drawn._replace(clip=drawn.clip.model_copy(update=beside))
 
 
 def trial_clip(query: Query, name_action: bool) -> Drawn:
@@ -114,7 +120,7 @@ def legend_of(query: Query, explanation: Explanation) -> list[str]:
     """The keys of the sentences that explain what `explanation_clip` adds to the panels."""
     game = query.game
     is_shown = {
-        "clip.legend_trail": any(panel.trails for panel in explanation.panels),
+        "clip.legend_trail": any(p.trails and p.is_game is not False for p in explanation.panels),
         "clip.legend_outline": game.player_sprite is not None,
         "clip.legend_sign": not game.signs.keys().isdisjoint(query.answers),
         "clip.legend_bar": True,
@@ -189,8 +195,16 @@ def _draw(panel: Panel, view: View, query: Query) -> Frame:
     return framed(picture, 1, view.border)
 
 
+def _draw_chart(panel: Panel, view: View, size: tuple[int, ...], query: Query) -> Frame:
+    """As it was made, at the size of the other panels."""
+    picture, times = panel.frames[view.frame], query.game.enlarge
+    if picture.shape == size:
+        return framed(picture, times, view.border)
+    return framed(fitted_into(picture, times * size[1], times * size[0]), 1, view.border)
+
+
 def _compose(
-    panels: Sequence[Panel],
+    panels: list[Panel],
     views: Sequence[list[View]],
     markers: list[Marker],
     query: Query,
@@ -199,9 +213,15 @@ def _compose(
     stills: list[list[Frame]] = []
     frozen = round(TRIAL_FREEZE_SECONDS * FPS) if ending else 0
 
+    size = leading_panel(panels).frames[0].shape
+
+    def draw(panel: Panel, view: View) -> Frame:
+        is_chart = panel.is_game is False
+        return _draw_chart(panel, view, size, query) if is_chart else _draw(panel, view, query)
+
     def shots() -> Iterator[tuple[list[Frame], int]]:
         for same, repeats in groupby(zip(*views, strict=True)):
-            drawn = [_draw(panel, view, query) for panel, view in zip(panels, same, strict=True)]
+            drawn = list(map(draw, panels, same))
             if not stills or all(view.is_paused for view in same):
                 stills.append(drawn)
             yield drawn, len(list(repeats))

@@ -48,6 +48,7 @@ def introduction_of(drawn: Drawn, explanation: Explanation) -> Introduction:
         height=whole.shape[0],
         panels=labels,
         cues=[Cue(panel=number, text=note, start=0, end=0) for number, note in enumerate(notes)],
+        figures=clip.figures,
     )
     return Introduction(still, picture, contrast)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from osf.games import Box, Game, Sign
 from osf.pictures.sprites import DIRECTIONS
@@ -37,6 +38,15 @@ def with_trails(pictures: Sequence[Frame]) -> Frame:
         left, strength = np.nonzero(thick), STRONGEST_COPY * number / len(earlier)
         canvas[left] = strength * picture[left] + (1 - strength) * now[left]
     return canvas
+
+
+def fitted_into(picture: Frame, width: int, height: int) -> Frame:
+    """The picture as large as it fits, on the colour of its corner."""
+    corner = tuple(picture[0, 0].tolist())
+    padded = ImageOps.pad(
+        Image.fromarray(picture), (width, height), Image.Resampling.LANCZOS, corner
+    )
+    return np.asarray(padded)
 
 
 def with_decision(picture: Frame, game: Game, player: Box | None, sign: Sign | None) -> Frame:

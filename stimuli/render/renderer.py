@@ -84,10 +84,10 @@ class Renderer:
         if not (stored := self._cache.get(key)):
             return None
         found = Rendered.model_validate_json(stored)
-        is_whole = all(
-            self._cache.get(clip.id) for clip in (found.clip, found.introduction) if clip
+        names = (
+            name for clip in (found.clip, found.introduction) if clip for name in clip.file_ids
         )
-        return found if is_whole else None
+        return found if all(map(self._cache.get, names)) else None
 
     def _add(self, place: Place, job: _Job) -> None:
         state = place.slot.state
@@ -119,7 +119,8 @@ def _render(job: _Job) -> tuple[Rendered, Files]:
             contrast=introduction.contrast,
             filmed=sorted(query.filmed),
         )
-    return rendered, _files(drawn) | {introduction.clip.id: introduction.picture}
+    figures = {figure.stored.id: figure.content for figure in explanation.figures}
+    return rendered, _files(drawn) | figures | {introduction.clip.id: introduction.picture}
 
 
 def _files(drawn: Drawn) -> Files:

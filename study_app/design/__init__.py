@@ -108,6 +108,12 @@ class Design(BaseModel):
         )
         return max(clip.width / clip.height for clip in clips)
 
+    @cached_property
+    def widest_figure(self) -> int:
+        """The room that every arm leaves beside its clips, so that none sees the game larger."""
+        figures = (figure for item in self.manifest.items() for figure in item.clip.figures or ())
+        return max((figure.width for figure in figures), default=0)
+
     def named_step(self, step: str | None) -> str | None:
         """A step's id as the researcher reads it, with its task's name."""
         start, slash, rest = (step or "").partition("/")

@@ -10,6 +10,7 @@ from analysis.export.audit import AuditRecord, AuditRow
 from analysis.plan import FLAG_RULES
 from stimuli.audit.exposure import SESSION_LENGTH
 from stimuli.audit.text import cautions, row_text
+from stimuli.audit.words import with_word_counts
 from stimuli.bundle import Manifest, StimulusSet, TaskPages
 from stimuli.settings import StimuliSettings
 from study_app.design import CONFIDENCE_POINTS, Design
@@ -34,7 +35,8 @@ def check_plan(study: Study, design: Design) -> None:
 def describe(design: Design) -> schema.DesignRecord:
     manifest, session = design.manifest, design.session
     first, stated = manifest.sets[0], StimuliSettings.model_validate(manifest.settings)
-    as_used = StimuliSettings.model_validate(manifest.fitted or manifest.settings)
+    # Not through the model: a game with short episodes is fitted below what a file may state.
+    as_used: Any = manifest.fitted or stated.model_dump()
     options = ", ".join(f"{key}={value!r}" for key, value in stated.game_options.items())
     arms = [arm.name for arm in manifest.conditions]
     lessons = {name: task.lesson_counts() for name, task in first.tasks.items()}
@@ -58,9 +60,9 @@ def describe(design: Design) -> schema.DesignRecord:
         baselines=manifest.baselines,
         arm_baselines=manifest.arm_baselines,
         clip_seconds=next((item.clip.seconds for item in first.explained() if item.agent), 0),
-        playback_speed=as_used.clips.speed if manifest.env else None,
+        playback_speed=as_used["clips"]["speed"] if manifest.env else None,
         masked=bool(design.game.mask) if manifest.masked is None else manifest.masked,
-        audit=_audit_record(manifest, stated),
+        audit=_audit_record(with_word_counts(manifest, design.wording), stated),
         recruiter=session.recruiter.kind,
         assignment=session.assignment,
         attention_checks=session.attention_checks,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stimuli.bundle import Clip, Cue, clip_name
+from stimuli.bundle import Clip, Cue, StoredFigure, clip_name
 from study_app.design import Design
 from study_app.pages.step import Shown
 from study_app.session.flow import Position
@@ -103,20 +103,37 @@ def _clip(design: Design, shown: Shown) -> dict[str, Any]:
     say, clip = design.wording.say, shown.clip
     unnamed = "clip.still_alt" if clip.panels else "picture.alt"
     picture = {"alt": clip.alt or design.say(unnamed)} if clip.is_picture else {}
-    return picture | {
-        "url": _url(clip),
-        "seconds": clip.seconds,
-        "aspect": clip.width / clip.height,
-        "widest": design.widest_aspect
-        if shown.caption and clip.panels
-        else clip.width / clip.height,
-        "panels": [say(panel) for panel in clip.panels],
-        "markers": [{"text": say(m.label), "start": m.start, "end": m.end} for m in clip.markers],
-        "cues": [_cue(design, cue) for cue in clip.cues],
-        "caption": say(shown.caption) if shown.caption else "",
-        "tab": shown.tab,
-        "heading": shown.heading,
-    }
+    beside: dict[str, Any] = {"text": clip.text} if clip.text else {}
+    if clip.figures:
+        beside["figures"] = [_figure(design, figure) for figure in clip.figures]
+    if design.widest_figure and (shown.caption or clip.figures):
+        beside["widest_figure"] = design.widest_figure
+    return (
+        picture
+        | beside
+        | {
+            "url": _url(clip),
+            "seconds": clip.seconds,
+            "aspect": clip.width / clip.height,
+            "widest": design.widest_aspect
+            if shown.caption and clip.panels
+            else clip.width / clip.height,
+            "panels": [say(panel) for panel in clip.panels],
+            "markers": [
+                {"text": say(m.label), "start": m.start, "end": m.end} for m in clip.markers
+            ],
+            "cues": [_cue(design, cue) for cue in clip.cues],
+            "caption": say(shown.caption) if shown.caption else "",
+            "tab": shown.tab,
+            "heading": shown.heading,
+        }
+    )
+
+
+def _figure(design: Design, figure: StoredFigure) -> dict[str, Any]:
+    alt = design.wording.alt(figure)
+    words = {"url": _url(figure), "alt": alt, "label": alt if figure.label else ""}
+    return words | {"width": figure.width, "height": figure.height}
 
 
 def _cue(design: Design, cue: Cue) -> dict[str, Any]:
@@ -125,5 +142,5 @@ def _cue(design: Design, cue: Cue) -> dict[str, Any]:
     return cue.model_dump() | {"text": text, "text_at_rest": paused}
 
 
-def _url(clip: Clip) -> str:
+def _url(clip: Clip | StoredFigure) -> str:
     return f"clips/{clip_name(clip.id)}"

@@ -1,5 +1,6 @@
 """The words around a clip: labels above its panels, cues under them, and its caption or key."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -48,10 +49,17 @@ def _cue_lines() -> ComponentRenderer:
     return st.components.v2.component("cue_lines", js=script, css=styles)
 
 
+def show_figures(clip: Clip, wording: Wording, content_of: Callable[[str], bytes | Path]) -> None:
+    for figure in clip.figures or ():
+        st.image(content_of(figure.id), width=figure.width, caption=plain(wording.alt(figure)))
+
+
 def show_words(item: Item, wording: Wording) -> None:
     """An explanation's caption and measures, or a trial's question and key."""
     if isinstance(item, ExplainedItem):
         st.text(wording.say(item.caption))
+        if item.clip.text:
+            st.text(item.clip.text)
         st.caption(plain(", ".join(measure_lines(item.measures))))
     if isinstance(item, Trial):
         st.text(wording.say(item.prompt))
@@ -62,5 +70,5 @@ def show_words(item: Item, wording: Wording) -> None:
 
 def card_width(item: Item) -> int:
     clip = item.clip
-    is_wide = clip.width > 2 * clip.height or not clip.panels
+    is_wide = clip.width > 2 * clip.height or not clip.panels or clip.figures
     return PANEL_WIDTH * max(len(clip.panels), 2 if is_wide else 1)

@@ -1,5 +1,7 @@
 """A task's items as rows of cards, with the arms side by side."""
 
+from functools import partial
+
 import streamlit as st
 
 from stimuli.bundle import (
@@ -13,7 +15,13 @@ from stimuli.bundle.pages import Row
 from stimuli.generate import wording_of
 from study_app.authoring.editing import set_veto
 from study_app.workbench.bench import Bench, plain
-from study_app.workbench.clips import card_width, show_cues, show_panel_labels, show_words
+from study_app.workbench.clips import (
+    card_width,
+    show_cues,
+    show_figures,
+    show_panel_labels,
+    show_words,
+)
 from study_app.workbench.pilot import show_item_figures
 from study_app.workbench.pilot_answers import PilotFigures
 from study_app.workbench.replacements import choose_replacement
@@ -74,6 +82,7 @@ class TaskView:
         else:
             st.video(clip_path(bundle, clip.id))
             show_cues(clip, wording, key)
+        show_figures(clip, wording, partial(clip_path, bundle))
         show_words(item, wording)
 
     def _pilot_lines(self, row: Row) -> None:

@@ -9,7 +9,13 @@ from stimuli.settings.inputs import read_inputs
 from study_app.authoring.editing import set_replacement
 from study_app.study import Study
 from study_app.workbench.bench import Bench, plain
-from study_app.workbench.clips import card_width, show_cues, show_panel_labels, show_words
+from study_app.workbench.clips import (
+    card_width,
+    show_cues,
+    show_figures,
+    show_panel_labels,
+    show_words,
+)
 
 
 @st.dialog("Choose a replacement", width="large")
@@ -51,8 +57,9 @@ def _show(offer: Offer, wording: Wording) -> None:
             with st.container(width=card_width(card), gap="xsmall"):
                 st.badge(plain(label), color="gray")
                 show_panel_labels(card.clip, wording)
-                st.video(offer.videos[card.clip.id])
+                st.video(offer.files[card.clip.id])
                 show_cues(card.clip, wording, f"offer {offer.id} {label}")
+                show_figures(card.clip, wording, offer.files.__getitem__)
                 show_words(card, wording)
     if offer.concessions:
         st.warning(plain(f"It falls short of its task's rule: {', '.join(offer.concessions)}."))

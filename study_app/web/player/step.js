@@ -1,6 +1,7 @@
 // One step's page: its clips, its questions, and the measures of how it was answered.
 
 import { loadClip, loadPoster } from "./video/clips.js";
+import { Figures } from "./video/figures.js";
 import { ignoreEarlierClicks } from "./double_clicks.js";
 import { keepDraft } from "./drafts.js";
 import { button, element, paragraphs, privateCodeNote, say } from "./elements.js";
@@ -28,10 +29,12 @@ export function stepPage(page, draft, signal, onAnswer) {
   const next = element("button.primary", { type: "submit" }, say("page.next"));
   const caption = element("p.caption");
   const player = page.clips.length > 0 && viewer(page.clips, signal, measures, onEnded);
+  const figures = player && new Figures(signal, refresh);
   const own = scripts[page.script]?.({ page, questions, measures, refresh, clipTabs: () => clipTabs(page.clips, review) }) ?? {};
 
   function obstacle() {
     const mustStillWatch = page.must_watch && !measures.watched;
+    if (page.must_watch && figures && !figures.areDrawn) return say("player.loading");
     return own.obstacle?.() || (mustStillWatch ? say(hasSkipped ? "page.skipped" : "page.watch_first") : "");
   }
 
@@ -90,6 +93,7 @@ export function stepPage(page, draft, signal, onAnswer) {
   function showClip(clip, autoplay) {
     player.show(clip, autoplay);
     caption.textContent = clip.caption;
+    figures.show(clip);
   }
 
   function review(clip) {
@@ -113,6 +117,7 @@ export function stepPage(page, draft, signal, onAnswer) {
     !player && page.help && element("div.note", {}, paragraphs(page.help)),
     own.content,
     player && !isReview && caption,
+    figures?.element,
     questions.map((question, place) => [question.field, !place && own.belowFirstQuestion]).flat(),
     element("div.actions", {}, next, hint),
     page.rules && helpBox(".rules", say("instructions.reminder"), page.rules),
@@ -122,6 +127,7 @@ export function stepPage(page, draft, signal, onAnswer) {
   if (draft?.unsent) queueMicrotask(() => send(draft.unsent));
   const stage = player && element("div.stage", {}, element("div.screen", {}, own.aboveClip, player.elements), isReview && caption);
   const content = element(player ? "div.with-clip" : "div.text-only", {}, stage, form);
+  content.style.setProperty("--figure", `${page.clips[0]?.widest_figure ?? 0}px`);
   if (own.layout) content.classList.add(own.layout);
   ignoreEarlierClicks(content).then(() => {
     isEarly = false;
