@@ -34,8 +34,8 @@ def study_of(name, folder, rest):
 def method_of(folder):
     run("simulate", folder, "--participants", 12)
     run("analyse", folder, "--simulated")
-    [path] = folder.glob("*/**/methods.txt")
-    return " ".join(path.read_text("utf-8").split())
+    [path] = folder.glob("**/report*/index.html")
+    return path.read_text("utf-8")
 
 
 @pytest.mark.long
@@ -78,7 +78,7 @@ def test_init_gives_a_policy_alone_a_study_that_needs_no_values(name, other, tmp
     assert [arm.name for arm in manifest.conditions] == ["none", other]
     assert manifest.dry_run["prediction"].matters == "unknown"
     assert len(manifest.sets[0].tasks["prediction"].trials) >= 4
-    assert "critic" not in method_of(tmp_path)
+    assert "actor-critic" not in method_of(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_saliency_peaks_where_the_agent_looks():
         spec = osf.AgentSpec("Pong", "sb3")
 
         def q_values(self, observations):
-            return observations[:, -1, 22, 62, None] * np.ones(2, np.float32)
+            return observations[:, -1, 22, 62, None] * np.ones(6, np.float32)
 
     observation = np.random.default_rng(0).integers(256, size=(4, 84, 84)).astype(np.uint8)
     scores = saliency_map(Corner(), observation)
