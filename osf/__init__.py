@@ -1,4 +1,4 @@
-"""Outcome-based semifactuals for any Q-agent. The names in `__all__` are the public API."""
+"""Outcome-based semifactuals for RL agents. The names in `__all__` are the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

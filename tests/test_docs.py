@@ -1,12 +1,16 @@
 import re
 import shlex
+import tomllib
 import zipfile
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from stable_baselines3 import PPO
 
 import osf
+from osf.games import Game
+from osf.simulators.factory import make_simulator
 from stimuli.bundle import read_manifest
 from tests.commands import run
 from tests.documents import DOCS, blocks_of
@@ -63,10 +67,22 @@ def test_the_api_example_runs_and_every_public_name_is_documented(tmp_path, monk
     assert [name for name in osf.__all__ if not re.search(rf"`(osf\.)?{name}\b", page)] == []
 
 
-def test_the_documented_agent_class_can_be_explained(tmp_path):
-    (tmp_path / "mine.py").write_text(blocks_of("agents.md", "python")[0])
-    found = osf.explain(osf.load_agent(f"{tmp_path}/mine.py:Swing"), 0.01, state=[-0.5, 0.01])
-    assert (found.hold.action, found.hold.stopped_by) == (2, "gap")
+def test_each_documented_agent_plays_and_those_with_values_can_be_explained(tmp_path):
+    live, *classes = blocks_of("agents.md", "python")
+    (tmp_path / "mine.py").write_text("\n".join([live, *classes]))
+    PPO("MlpPolicy", "MountainCar-v0").save(tmp_path / "model.zip")
+    assert osf.load_agent("mine.py:load", "MountainCar-v0", folder=tmp_path).spec.actor_critic
+    names = re.findall(r"class (\w+)", "".join(classes))
+    agents = {name: osf.load_agent(f"mine.py:{name}", folder=tmp_path) for name in names}
+    assert osf.record_episode(agents["Unmasked"]).allowed.all()
+    assert osf.record_episode(agents["Reflex"]).is_won
+    for name in agents.keys() - {"Unmasked", "Reflex"}:
+        hold = osf.explain(agents[name], 0.01, state=[-0.5, 0.01]).hold
+        assert (hold.choice, hold.stopped_by) == (2, "gap")
+    [ranges] = blocks_of("agents.md", "toml")
+    game = Game(**tomllib.loads(ranges)["stimuli"]["game_info"])
+    spec = osf.AgentSpec("MountainCarContinuous-v0", ranges=game.ranges)
+    assert make_simulator(spec).action_names == tuple(game.labels)
 
 
 def test_the_study_file_reference_is_current():

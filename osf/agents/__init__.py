@@ -1,1 +1,1 @@
-"""Q-agents: the shipped ones, checkpoints that researchers bring, and training."""
+"""Agents: the shipped ones, checkpoints that researchers bring, and training."""

@@ -15,6 +15,7 @@ from stimuli.audit.words import count_words
 from stimuli.bundle import clip_path, read_manifest
 from stimuli.explainers import Figure
 from tests.commands import run
+from tests.documents import blocks_of
 from tests.stimuli import drawing_explainers
 from tests.stimuli.drawing_explainers import TEXT, chart
 from tests.stimuli.studies import arm, edit, frames_of, generated, write_tiny
@@ -104,6 +105,14 @@ def test_the_sheet_the_materials_and_the_archive_have_figures_and_keep_text_as_t
     ):
         assert "&lt;img src=x onerror=alert(1)&gt; **{action}**" in page
         assert 'alt="Q &lt;b&gt;values&lt;/b&gt;"' in page
+
+
+def test_the_documented_explainer_with_a_figure_runs(tmp_path):
+    (tmp_path / "bars.py").write_text(blocks_of("api.md", "python")[2])
+    words = '[session.text]\nBars.instructions = "See the bars."'
+    generated(write_tiny(tmp_path, arm("bars", "bars.py:Bars") + words))
+    clip = lesson(tmp_path, "bars")
+    assert clip.text.startswith("It likes") and [f.width for f in clip.figures] == [350]
 
 
 @pytest.mark.parametrize(

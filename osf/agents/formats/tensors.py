@@ -1,4 +1,4 @@
-"""Rebuilds a Q-network from the tensors that torch saved. Nothing is unpickled."""
+"""Reads the tensors that torch saved, and rebuilds a Q-network from them. Nothing is unpickled."""
 
 import io
 import pickle
