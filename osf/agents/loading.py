@@ -10,7 +10,7 @@ from osf.agents.formats import format_of
 from osf.agents.loaded import LoadedAgent
 from osf.agents.misfits import MisfitWarning
 from osf.agents.own import own_agent
-from osf.agents.sources import agent_file, split_preprocessing
+from osf.agents.sources import agent_file, split_variant
 from osf.errors import UserError
 from osf.method.abilities import has_values
 from osf.method.decisions import Situation, decider_for
@@ -88,8 +88,9 @@ def with_spec(agent: Loaded, **changes: Any) -> Loaded:
 def _stored_agent(reference: str, env: str | None, folder: Path, device: str) -> LoadedAgent:
     path = agent_file(reference, env, folder)
     agent = format_of(path).read_agent(path, env or "", device)
-    preprocessing = split_preprocessing(reference)[1] or agent.spec.preprocessing
-    return with_spec(agent, preprocessing=preprocessing)
+    if (variant := split_variant(reference)[1]) == "unmasked":
+        return with_spec(agent, obeys_masks=False)
+    return with_spec(agent, preprocessing=variant or agent.spec.preprocessing)
 
 
 def _fitted(agent: LoadedAgent, reference: str) -> LoadedAgent:

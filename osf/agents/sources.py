@@ -11,15 +11,15 @@ from osf.errors import UserError, suggest
 GRADES = ("strong", "middling", "weak")
 
 
-def split_preprocessing(reference: str) -> tuple[str, str | None]:
-    """Splits `FILE#cleanrl-gymnasium1` into the file and the preprocessing that it names."""
+def split_variant(reference: str) -> tuple[str, str | None]:
+    """Splits `FILE#sb3-v5` or `FILE#unmasked` into the file and how it is played."""
     named = re.fullmatch(r"(.+)#([a-z0-9-]+)", reference)
     return (named[1], named[2]) if named else (reference, None)
 
 
 def agent_file(reference: str, env: str | None, folder: Path) -> Path:
     """The file that a name means. A bare grade such as `strong` needs `env`, a canonical id."""
-    reference, _ = split_preprocessing(reference)
+    reference, _ = split_variant(reference)
     if reference.startswith("hf://"):
         return _download(reference)
     path = folder / Path(reference).expanduser()

@@ -115,7 +115,7 @@ def _timeline(explored: ExploredEpisode, step: int, delta: float, step_key: str)
     lengths, is_limited = hold_lengths(explored.curves, delta)
     game, steps = explored.setup.game, explored.steps
     is_whole = lengths == explored.curves.shape[1]
-    unlimited = np.where(is_whole, "outlasts the clip", "episode ends")
+    unlimited = np.where(is_whole, "outlasts the clip", "the game stops it")
     holds = {
         "step": steps,
         "steps": lengths,

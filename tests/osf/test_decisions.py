@@ -230,6 +230,12 @@ def test_a_table_keeps_to_the_mask_in_its_own_play_and_in_holds(taxi_table, forb
     assert random_return(agent.spec, [0]) >= -200
 
 
+def test_a_table_can_be_played_without_the_mask(taxi_table, tmp_path):
+    np.save(tmp_path / "q.npy", taxi_table[0])
+    agent = osf.load_agent("q.npy#unmasked", TAXI, folder=tmp_path)
+    assert fmean(game.score for game in play(agent, range(10))) == pytest.approx(-233, abs=0.5)
+
+
 def test_a_world_with_a_generator_of_its_own_has_many_outcomes(tmp_path):
     np.save(tmp_path / "q.npy", walks.values())
     for name in ("Walk", "OwnGenerator"):
