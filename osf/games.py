@@ -35,7 +35,7 @@ class ActionLabel(Section):
     doing: str = Field(min_length=1, description="As it follows 'kept' in a caption: 'moving up'.")
 
 
-_THIRDS = {
+THIRDS = {
     name: ActionLabel(button=f"Set its control {words}", doing=f"its control {words}")
     for name, words in (("low", "low"), ("middle", "in the middle"), ("high", "high"))
 }
@@ -148,8 +148,7 @@ class Game(Section):
         return self.model_dump(exclude=WORDING)
 
     def label(self, answer: str) -> ActionLabel:
-        known = self.labels.get(answer) or _THIRDS.get(answer)
-        return known or ActionLabel(button=answer, doing=f"pressing {answer}")
+        return self.labels.get(answer) or ActionLabel(button=answer, doing=f"pressing {answer}")
 
     def steps_per_second(self, world: "Simulator") -> float:
         """The game's steps a second at speed 1. A turn-based game has no rate of its own."""
@@ -164,15 +163,18 @@ class Game(Section):
         return self.model_copy(update={**changes, "labels": self.labels | own.labels})
 
 
-def describe_game(env: str, own: Game | None = None) -> Game:
+def describe_game(env: str, own: Game | None = None, is_continuous: bool = False) -> Game:
     """What we know of a game, by its canonical id, with a study's own settings on top."""
     known = (game for pattern, game in known_games().items() if fnmatchcase(env, pattern))
-    return next(known, Game()).overlaid(own or Game())
+    game = next(known, Game())
+    if is_continuous and not game.ranges:
+        game = game.overlaid(Game(labels=THIRDS))
+    return game.overlaid(own or Game())
 
 
 def fit_game(world: "Simulator", env: str, own: Game | None = None) -> Game:
     """The game's description, in which the simulator fills in what we and the study leave out."""
-    return Game(**world.traits()).overlaid(describe_game(env, own))
+    return Game(**world.traits()).overlaid(describe_game(env, own, bool(world.ranges)))
 
 
 @cache

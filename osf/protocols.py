@@ -145,6 +145,8 @@ class Simulator(Protocol):
     action_space: "Space[Any]"
     wrappers: Collection[str]
     """The class names of the wrappers that it has, or stands for."""
+    options: Mapping[str, Any]
+    """The options that it was made with, as far as they are known."""
     steps_per_second: float
     pictures_per_step: int
 

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from osf.agents.misfits import shortfall
+from osf.games import THIRDS
 from osf.method.abilities import decider_of
 from osf.workers import Progress
 from stimuli.audit.checks import audit
@@ -203,7 +204,8 @@ def _setup_notes(recordings: Recordings) -> Iterator[str]:
             "captions, so limits are placed by the reward-aware gap. State reward_aware = true to "
             "accept that, or false to keep to the few states where both gaps agree."
         )
-    if unnamed := [key for key in setup.explained.answers if key not in setup.game.labels]:
+    named = {key for key, label in setup.game.labels.items() if label not in THIRDS.values()}
+    if unnamed := [key for key in setup.explained.answers if key not in named]:
         yield (
             f"Participants read actions as '{setup.game.label(unnamed[0]).doing}'. Name them, and "
             "state the rules, under [stimuli.game_info]."

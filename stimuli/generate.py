@@ -108,7 +108,9 @@ def generate(
 
 def wording_of(manifest: Manifest, settings: StimuliSettings, text: Mapping[str, str]) -> Wording:
     own_text = with_named_tasks({**text_for(manifest), **text}, manifest.kinds())
-    return Wording(describe_game(manifest.env, settings.game_info), own_text)
+    return Wording(
+        describe_game(manifest.env, settings.game_info, manifest.is_continuous), own_text
+    )
 
 
 def changed_inputs(manifest: Manifest, settings: StimuliSettings, folder: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """The base class of the agents that `load_agent` gives."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from osf.protocols import AgentSpec, Simulator
 
@@ -10,6 +10,13 @@ from osf.protocols import AgentSpec, Simulator
 class LoadedAgent:
     spec: AgentSpec
     is_loaded: ClassVar[bool] = True
+
+    def as_variant(self, name: str) -> Self:
+        """The agent as `AGENT#name` asks for it: without masks, or with that preprocessing."""
+        change: dict[str, Any] = (
+            {"obeys_masks": False} if name == "unmasked" else {"preprocessing": name}
+        )
+        return replace(self, spec=replace(self.spec, **change))
 
     def fitted_to(self, world: Simulator) -> Self:
         """The agent, set up for this environment's spaces. Raises a `UserError` if it cannot be."""

@@ -37,11 +37,7 @@ def load_agent(
     """
     reference = str(reference)
     typed_env, env = env or "", canonical_env(env) if env else None
-    agent = (
-        own_agent(reference, env or "", folder, device)
-        if is_plugin(reference)
-        else _stored_agent(reference, env, folder, device)
-    )
+    agent = _named_agent(reference, env, folder, device)
     if not agent.spec.env:
         raise UserError(f"{reference} does not name its environment. Give it with --env.")
     # The same file of an environment has another path from each folder.
@@ -85,12 +81,14 @@ def with_spec(agent: Loaded, **changes: Any) -> Loaded:
     return replace(agent, spec=replace(agent.spec, **changes))
 
 
-def _stored_agent(reference: str, env: str | None, folder: Path, device: str) -> LoadedAgent:
-    path = agent_file(reference, env, folder)
-    agent = format_of(path).read_agent(path, env or "", device)
-    if (variant := split_variant(reference)[1]) == "unmasked":
-        return with_spec(agent, obeys_masks=False)
-    return with_spec(agent, preprocessing=variant or agent.spec.preprocessing)
+def _named_agent(reference: str, env: str | None, folder: Path, device: str) -> LoadedAgent:
+    name, variant = split_variant(reference)
+    if is_plugin(name):
+        agent = own_agent(name, env or "", folder, device)
+    else:
+        path = agent_file(name, env, folder)
+        agent = format_of(path).read_agent(path, env or "", device)
+    return agent.as_variant(variant) if variant else agent
 
 
 def _fitted(agent: LoadedAgent, reference: str) -> LoadedAgent:

@@ -1,15 +1,25 @@
 """Warns where a checkpoint's own records of its training disagree with the environment given."""
 
+import warnings
+
 import numpy as np
 
 from osf.intervals import Estimate
 from osf.protocols import Agent
 
 FEWEST_RECORDED_GAMES = 10
+OWN_ENV = (
+    "If it was trained through wrappers, add those in a function, and name the environment as "
+    "file.py:make_env."
+)
 
 
 class MisfitWarning(UserWarning):
     pass
+
+
+def warn_of_misfit(message: str) -> None:
+    warnings.warn(message, MisfitWarning, stacklevel=3)
 
 
 def shortfall(agent: Agent, reference: str, measured: Estimate) -> str | None:

@@ -38,6 +38,7 @@ class OwnAgent(LoadedAgent):
     def _call(self, method: str, *batches: Any) -> Any:
         with running_plugin(self.reference):
             given = getattr(self.inner, method)(*batches)
+            given = given.detach().cpu() if hasattr(given, "detach") else given
             return np.asarray(given, np.float32 if method in _AS_FLOAT32 else None)
 
 

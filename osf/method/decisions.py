@@ -6,7 +6,7 @@ The search compares what the agent expects of its own play with what it expects 
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,9 @@ class Decider(ABC):
     def __init__(self, agent: Any, world: Simulator) -> None:
         self.agent, self.ranges, self.count = agent, world.ranges, len(world.action_names)
         self.initial_memory = initial_memory(agent)
+        # Beside q_values, a method of this name often lists a state's legal moves.
+        is_plain = _has(agent, "actions") and not _has(agent, "q_values")
+        self.names_its_choice: bool = getattr(agent, "has_own_predict", is_plain)
 
     def __call__(self, situations: Sequence[Situation]) -> list[Decision]:
         observations = np.array([situation.observation for situation in situations])
@@ -77,7 +80,8 @@ class Decider(ABC):
     @property
     def is_actor_critic(self) -> bool:
         """Whether a hold is worth V, and not Q of the held action."""
-        return self.has_values and not isinstance(self, QFunction | ContinuousQFunction)
+        has_q = isinstance(self, QFunction | ContinuousQFunction)
+        return self.has_values and (self.agent.spec.actor_critic or not has_q)
 
     @abstractmethod
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]: ...
@@ -97,6 +101,23 @@ class Decider(ABC):
             )
         return rows
 
+    def own_choices(self, inputs: Inputs, situations: Sequence[Situation]) -> Sequence[int | None]:
+        """The discrete actions that it names, if it has a say beyond its networks' ratings."""
+        if not self.names_its_choice:
+            return [None] * len(situations)
+        given = _numbers("actions", self.agent.actions(*inputs), len(situations), 1)[:, 0]
+        if not np.isin(given, range(self.count)).all():
+            raise UserError(f"actions must give whole numbers from 0 to {self.count - 1}.")
+        choices: list[int] = given.astype(int).tolist()
+        if not all(
+            allows(s.allowed, choice) for s, choice in zip(situations, choices, strict=True)
+        ):
+            raise UserError(
+                "actions gave one that the environment's mask forbids. If the agent learnt without "
+                "the mask, name it as AGENT#unmasked."
+            )
+        return choices
+
     def state_values(self, inputs: Inputs) -> Values:
         count = len(inputs[0])
         if not self.has_values:
@@ -110,14 +131,18 @@ class QFunction(Decider):
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]:
         rows = self.rows("q_values", self.agent.q_values(*inputs), len(situations))
         is_finite, decisions = np.isfinite(rows).all(), []
-        for q, (_, allowed, _, held) in zip(rows, situations, strict=True):
+        own_choices = self.own_choices(inputs, situations)
+        for q, own, (_, allowed, _, held) in zip(rows, own_choices, situations, strict=True):
             if not is_finite:
                 allowed = _without_infinities(q, allowed)
             if allowed is not None:
-                _rank_forbidden_last(q, allowed)
-            choice = int(q.argmax())
-            can_go_on = held is not None and allows(allowed, held)
-            decisions.append(Decision(choice, choice, q, q[held if can_go_on else choice], allowed))
+                _rank_forbidden_low(q, allowed)
+            choice = int(q.argmax()) if own is None else own
+            # An actor-critic's q_values only rank, and the highest is its V.
+            if held is None or not allows(allowed, held) or self.agent.spec.actor_critic:
+                held = choice
+            scores = q if own is None else ranked(q, own, q[own])
+            decisions.append(Decision(choice, choice, scores, q[held], allowed))
         return decisions
 
 
@@ -145,38 +170,33 @@ class DiscretePolicy(Decider):
                 "Each row of probabilities must be numbers from 0 to 1 that sum to 1. Take the "
                 "softmax of logits."
             )
-        for chances, value, (_, allowed, _, _) in zip(rows, values, situations, strict=True):
+        outputs = zip(rows, values, self.own_choices(inputs, situations), situations, strict=True)
+        for chances, value, own, (_, allowed, _, _) in outputs:
             if allowed is not None:
                 chances = np.where(allowed, chances / (chances[allowed].sum() or 1), -1)
-            choice = int(chances.argmax())
+            choice = int(chances.argmax()) if own is None else own
             q = ranked(value + (chances - chances[choice]), choice, value)
             if allowed is not None:
-                _rank_forbidden_last(q, allowed)
+                _rank_forbidden_low(q, allowed)
             decisions.append(Decision(choice, choice, q, value, allowed))
         return decisions
 
 
-class BarePolicy(DiscretePolicy):
+class BarePolicy(Decider):
     """It names a discrete action, and says nothing of the others."""
 
     ranks_choices = False
 
-    def outputs(self, inputs: Inputs) -> tuple[Any, Values]:
-        actions = _numbers("actions", self.agent.actions(*inputs), len(inputs[0]), 1)
-        chances = actions == np.arange(self.count)
-        if not chances.any(axis=1).all():
-            raise UserError(f"actions must give whole numbers from 0 to {self.count - 1}.")
-        return chances, self.state_values(inputs)
+    def __init__(self, agent: Any, world: Simulator) -> None:
+        super().__init__(agent, world)
+        self.has_values, self.names_its_choice = _has(agent, "values"), True
 
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]:
-        decisions = super().decide(inputs, [s._replace(allowed=None) for s in situations])
-        pairs = list(zip(decisions, situations, strict=True))
-        if not all(allows(situation.allowed, own.choice) for own, situation in pairs):
-            raise UserError(
-                "actions gave one that the environment's mask forbids. If the agent learnt without "
-                "the mask, give it a spec with obeys_masks=False."
-            )
-        return [own._replace(allowed=situation.allowed) for own, situation in pairs]
+        choices, values = self.own_choices(inputs, situations), self.state_values(inputs)
+        return [
+            Decision(own, own, ranked(np.full(self.count, value - 1), own, value), value, s.allowed)
+            for own, value, s in zip(cast(list[int], choices), values, situations, strict=True)
+        ]
 
 
 class ContinuousPolicy(Decider):
@@ -299,8 +319,11 @@ def _without_infinities(q: Values, allowed: Allowed) -> Allowed:
     return valued if valued.any() else allowed
 
 
-def _rank_forbidden_last(q: Values, allowed: NDArray[np.bool_]) -> None:
-    q[~allowed] = _just_below(q[allowed].min())
+def _rank_forbidden_low(q: Values, allowed: NDArray[np.bool_]) -> None:
+    """Just above the worst allowed action, so that argmax and argmin both find an allowed one."""
+    worst, best = q[allowed].min(), q[allowed].max()
+    above = -_just_below(-worst)
+    q[~allowed] = above if above < best else _just_below(worst)
 
 
 def _just_below(value: np.float32) -> np.float32:

@@ -41,8 +41,8 @@ class Semifactual:
     @property
     def doing(self) -> str:
         """The held action in plain words."""
-        game = describe_game(self.agent.spec.env)
         is_range = isinstance(self.hold.action, tuple)
+        game = describe_game(self.agent.spec.env, is_continuous=is_range)
         return game.label(game.answers_for([self.action_name], is_range)[0]).doing
 
     @property

@@ -63,6 +63,7 @@ class AtariSimulator:
             )
         # Under the wrappers, a v5 id repeats each action itself, and has sticky actions.
         is_v5 = spec.preprocessing == "sb3-v5"
+        self.options: Mapping[str, Any] = {}
         self._spec, self._inner_frames = spec, FRAMES_PER_STEP if is_v5 else 1
         self._sticky = spec.sticky or V5_STICKY * is_v5
         self.pictures_per_step = FRAMES_PER_STEP * self._inner_frames

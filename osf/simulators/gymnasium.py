@@ -28,7 +28,8 @@ from osf.ranges import ActionRanges
 from osf.simulators.canvas import Canvas, subframes
 from osf.simulators.factory import replays_exactly
 from osf.simulators.families import plain_name
-from osf.simulators.making import Env, layers_of, make_env, source_hash
+from osf.simulators.making import Env, layers_of, make_env, options_of, source_hash
+from osf.simulators.masks import mask_source, read_mask
 from osf.simulators.replay import Event, Replayer, Reseed, Reset, SetState
 
 CLIP_PIXELS = 420
@@ -69,7 +70,8 @@ class GymnasiumSimulator:
         self.ranges = ActionRanges(space, stated) if isinstance(space, spaces.Box) else None
         choices = self._choices()
         self.action_names, self._actions = tuple(choices), list(choices.values())
-        self._has_mask_method = env.has_wrapper_attr("action_masks")
+        self._mask_source = mask_source(env) if spec.obeys_masks and not self.ranges else None
+        self.options: Mapping[str, Any] = options_of(env) | spec.env_options
         self.wrappers: Collection[str] = [type(layer).__name__ for layer in layers_of(env)]
         self.observation_space = _numeric(env.observation_space)
         rate = env.metadata.get("render_fps") or 30
@@ -236,19 +238,9 @@ class GymnasiumSimulator:
         return {name: int(name) for name in names}
 
     def _mask(self, info: Any) -> Allowed:
-        """The environment's mask: sb3-contrib's `action_masks()`, or else Gymnasium's in `info`."""
-        if self.ranges or not self._spec.obeys_masks:
+        if (mask := read_mask(self._live.env, self._mask_source, info)) is None:
             return None
-        if self._has_mask_method:
-            mask = self._live.env.get_wrapper_attr("action_masks")()
-        elif (mask := (info or {}).get("action_mask")) is None:
-            return None
-        allowed = np.array(mask, bool).ravel()
-        if len(allowed) != (count := spaces.flatdim(self.action_space)):
-            raise UserError(
-                f"{self._spec.env} has {count} actions, but its action mask has {len(allowed)}."
-            )
-        allowed = allowed[self._places]
+        allowed = mask[self._places]
         return allowed if allowed.any() else None  # As at a game's end.
 
     def _observe(self, raw: Any) -> Observation:

@@ -57,6 +57,12 @@ def layers_of(env: Env) -> list[Env]:
     return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
+def options_of(env: Env) -> dict[str, Any]:
+    """The options that Gymnasium made it with, apart from how it is drawn."""
+    made = env.unwrapped.spec
+    return {k: v for k, v in made.kwargs.items() if k != "render_mode"} if made else {}
+
+
 def source_hash(env: str, options: dict[str, Any], folder: str) -> str:
     """A hash of the code of the environment and its wrappers, apart from Gymnasium's own."""
     layers = layers_of(make_env(env, options, folder, "rgb_array"))

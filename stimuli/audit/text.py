@@ -13,7 +13,7 @@ SHARES = {
     "fidelity",
     "handback_no_worse",
 }
-FEWEST_AT_A_LIMIT = 0.75
+FEWEST_AT_A_LIMIT, FEWEST_THAT_SHOW = 0.75, 0.5
 MOST_BY_GUESSING = 0.75
 """A rule of thumb that scores more than this gives the answers away."""
 
@@ -59,6 +59,12 @@ def cautions(manifest: Manifest) -> list[str]:
             "more, set prediction.answers."
         )
     for finding in manifest.audit:
+        if (share := finding.figures.get("shows", 1)) < FEWEST_THAT_SHOW:
+            found.append(
+                f"In '{finding.check.partition(': ')[2]}', the explanation has something to see in "
+                f"only {share:.0%} of the clips, so the arm is much like plain play. Try "
+                "another δ, selection or option of its explainer."
+            )
         if (share := finding.figures.get("reach_a_limit", 1)) < FEWEST_AT_A_LIMIT:
             found.append(
                 f"In '{finding.check.partition(': ')[2]}', only {share:.0%} of the holds reach a "

@@ -154,6 +154,10 @@ class Manifest(BaseModel, frozen=True):
             content["sha256"] = hash_of(content)
         return converted(content)
 
+    @property
+    def is_continuous(self) -> bool:
+        return any(agent.continuous for agent in self.agents)
+
     def stored(self) -> bytes:
         """The content of manifest.json."""
         return self.model_dump_json(indent=1, exclude_none=True).encode()

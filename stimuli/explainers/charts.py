@@ -9,7 +9,7 @@ from osf.protocols import Frame
 from osf.simulators.factory import borrowed_simulators
 from stimuli.explainers import Explanation, Figure, Panel, Query
 
-LEAST_CORRELATION, LEAST_SHARED = 0.3, 0.5
+LEAST_CORRELATION, LEAST_TRACED, LEAST_IN_ITS_COLOURS = 0.3, 0.5, 0.99
 
 
 def with_charts_apart(explanation: Explanation, query: Query) -> Explanation:
@@ -34,7 +34,9 @@ def with_charts_apart(explanation: Explanation, query: Query) -> Explanation:
             figures.append(Figure(panel.frames[0], panel.label))
         else:
             kept.append(panel)
-    return replace(explanation, panels=kept, figures=figures)
+    charts = sum(not panel.is_game for panel in panels)
+    measures = explanation.measures | ({"unmasked_panels": float(charts)} if charts else {})
+    return replace(explanation, panels=kept, figures=figures, measures=measures)
 
 
 def leading_panel(panels: list[Panel]) -> Panel:
@@ -43,12 +45,25 @@ def leading_panel(panels: list[Panel]) -> Panel:
 
 
 def _looks_like(screen: Frame, panel: Panel, query: Query) -> bool:
-    """An overlay goes with the screen's shades, and other play has mostly the same pixels."""
+    """Whether it has the screen's shades, or its outlines, or as other play has, its colours."""
     own = _resized(panel.frames[query.frame_index(0)], screen.shape)
-    if not _is_still(panel) and (own == screen).all(axis=-1).mean() > LEAST_SHARED:
-        return True
     shades = [picture.mean(axis=-1).ravel() for picture in (own, screen)]
-    return all(map(np.ptp, shades)) and bool(abs(np.corrcoef(shades)[0, 1]) > LEAST_CORRELATION)
+    if all(map(np.ptp, shades)) and abs(np.corrcoef(shades)[0, 1]) > LEAST_CORRELATION:
+        return True
+    near_own = cv2.dilate(_outlines(own), np.ones((5, 5), np.uint8)) > 0
+    outlines, by_chance = _outlines(screen) > 0, near_own.mean()
+    if outlines.any() and near_own[outlines].mean() > by_chance + LEAST_TRACED * (1 - by_chance):
+        return True
+    own_colours, colours = (
+        cv2.cvtColor(p, cv2.COLOR_RGB2BGR565).view(np.uint16) for p in (own, screen)
+    )
+    return not _is_still(panel) and bool(
+        np.isin(own_colours, colours).mean() > LEAST_IN_ITS_COLOURS
+    )
+
+
+def _outlines(picture: Frame) -> Frame:
+    return np.asarray(cv2.Canny(picture, 20, 40), np.uint8)
 
 
 def _is_still(panel: Panel) -> bool:

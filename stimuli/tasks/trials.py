@@ -13,6 +13,7 @@ from stimuli.record.pools import Purpose, Recording
 from stimuli.render.rendered import Place, RenderedClips
 from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State
+from stimuli.settings import SettingError
 from stimuli.settings.tasks import TrialTable
 from stimuli.tasks.task import OneAgentTask, origin_of
 
@@ -151,8 +152,17 @@ class TrialTask(OneAgentTask[Table, Trials]):
             explained += [state.explained_from(pace)] if self.own.explained else []
             return need.passes(state) and all(map(has_true_caption, explained))
 
+        def shortage() -> SettingError:
+            error = need.shortage()
+            advice = (
+                " An explained trial also needs a whole clip of unbroken play before it, so "
+                "shorten clips.follow, or set explained = false."
+            )
+            return SettingError(error.key[1:], error.problem + advice * self.own.explained)
+
         return replace(
             need,
+            shortage=shortage,
             candidates=lambda batch: filter(self.can_be_shown, need.candidates(batch)),
             passes=passes,
             fallback=need.fallback and self._explainable(need.fallback),

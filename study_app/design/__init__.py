@@ -162,7 +162,7 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
         raise study.error_at(
             ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"
         )
-    session, game = study.session, describe_game(manifest.env)
+    session, game = study.session, describe_game(manifest.env, is_continuous=manifest.is_continuous)
     defaults = defaults_for(study.stimuli, session, bool(manifest.test_card)) | text_for(manifest)
     if served and frozen:
         unstated = {"quiz", "questionnaires"} - session.model_fields_set

@@ -20,7 +20,7 @@ from osf.method.timeline import gap_curves
 from osf.ranges import ActionRanges
 from osf.simulators.factory import make_simulator
 from tests.commands import run
-from tests.gallery import TAXI
+from tests.gallery import TAXI, value_iteration
 from tests.osf import own_agents, walks
 
 
@@ -219,6 +219,7 @@ def test_a_table_keeps_to_the_mask_in_its_own_play_and_in_holds(taxi_table, forb
     assert fmean(game.score for game in play(agent, range(10))) == pytest.approx(8.7)
     episode = osf.record_episode(agent, 0)
     assert np.array_equal(episode.allowed, allowed[episode.observations().argmax(axis=1)])
+    assert episode.allowed[range(len(episode)), episode.q.argmin(axis=1)[:-1]].all()
     holds = osf.find_holds(agent, episode, range(len(episode) - 5), StoppingRule(1000))
     for hold in holds:
         assert hold.stopped_by == "forbidden" and hold.steps > 0
@@ -234,6 +235,31 @@ def test_a_table_can_be_played_without_the_mask(taxi_table, tmp_path):
     np.save(tmp_path / "q.npy", taxi_table[0])
     agent = osf.load_agent("q.npy#unmasked", TAXI, folder=tmp_path)
     assert fmean(game.score for game in play(agent, range(10))) == pytest.approx(-233, abs=0.5)
+
+
+def test_a_mask_from_beneath_a_change_of_actions_is_not_used(tmp_path):
+    (tmp_path / "turned.py").write_text(
+        "import gymnasium as gym\ndef make(render_mode):\n"
+        f"    taxi = gym.make('{TAXI}', render_mode=render_mode)\n"
+        "    return gym.wrappers.TransformAction(taxi, lambda action: 5 - action, None)\n"
+    )
+    np.save(tmp_path / "q.npy", value_iteration(TAXI)[:, ::-1])
+    agent = osf.load_agent("q.npy", "turned.py:make", folder=tmp_path)
+    assert fmean(game.score for game in play(agent, range(10))) == pytest.approx(8.7)
+
+
+def test_a_class_around_an_actor_critics_q_values_has_its_gaps():
+    inner = own("PolicyAndCritic")
+
+    class Around:
+        spec = replace(inner.spec, actor_critic=True)
+
+        def q_values(self, observations):
+            chances = inner.probabilities(observations)
+            return inner.values(observations)[:, None] + chances - chances.max(1, keepdims=True)
+
+    plain, around = (osf.explain(agent, 1, step=25).hold.gaps for agent in (inner, Around()))
+    assert around == pytest.approx(plain, abs=1e-4)
 
 
 def test_a_world_with_a_generator_of_its_own_has_many_outcomes(tmp_path):

@@ -1,6 +1,7 @@
 """Each kind of model that we take, as a zip and live, plays as under its own library."""
 
 import shutil
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import torch
 from sb3_contrib import ARS, QRDQN, TQC, TRPO, CrossQ, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import A2C, DDPG, DQN, PPO, SAC, TD3
+from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import (
@@ -19,6 +21,7 @@ from stable_baselines3.common.vec_env import (
     VecFrameStack,
     VecNormalize,
 )
+from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
 import osf
@@ -51,6 +54,17 @@ class Squares(BaseFeaturesExtractor):
 class Contrary(ActorCriticPolicy):
     def _get_action_dist_from_latent(self, latent):
         return super()._get_action_dist_from_latent(-latent)
+
+
+class ShieldedQ(DQNPolicy):
+    def _predict(self, observations, deterministic=True):
+        return torch.where(observations[:, 0] > 0.5, 2, super()._predict(observations))
+
+
+class ShieldedActor(ActorCriticPolicy):
+    def predict(self, observations, *others, **named):
+        actions, state = super().predict(observations, *others, **named)
+        return np.where(observations[:, 0] > 0.5, (actions + 1) % 3, actions), state
 
 
 def vec_env(options, layers=()):
@@ -175,7 +189,12 @@ def drawn_case(algorithm, seed):
 def test_a_model_gives_its_own_librarys_actions_and_values(algorithm, seed, tmp_path):
     options, layers, settings = drawn_case(algorithm, seed)
     model = model_of(algorithm, options, layers, **settings)
-    for reference in (saved(model, tmp_path), live(model, tmp_path)):
+    path = saved(model, tmp_path)
+    if "stack" in layers and options["sees"] in ("matrix", "whole", "boxes"):
+        with pytest.raises(UserError, match="#stack3"):  # Their bounds would fit any stack.
+            osf.load_agent(path, WORLD, env_options=options)
+        path = f"{path}#stack3"
+    for reference in (path, live(model, tmp_path)):
         agent = assert_plays_as_its_own(model, reference, options)
         assert agent.spec.gamma == 0.9
     observations = osf.record_episode(agent, max_steps=2).observations()
@@ -249,13 +268,6 @@ def test_a_live_model_without_its_statistics_or_with_an_unknown_wrapper_is_refus
         osf.load_agent(live(model, tmp_path), WORLD)
 
 
-def test_an_off_policy_zip_that_shows_signs_of_vecnormalize_needs_its_statistics(tmp_path):
-    env = VecNormalize(DummyVecEnv([partial(gymnasium.make, "MountainCar-v0")]))
-    DQN("MlpPolicy", env, buffer_size=100, seed=0).learn(40).save(tmp_path / "agent.zip")
-    with pytest.raises(UserError, match="trained with VecNormalize"):
-        osf.load_agent(tmp_path / "agent.zip", "MountainCar-v0")
-
-
 def test_only_a_model_that_learnt_with_masks_obeys_them(tmp_path):
     plain = PPO("MlpPolicy", "Taxi-v4", seed=0)
     assert osf.record_episode(osf.load_agent(saved(plain, tmp_path), "Taxi-v4")).allowed.all()
@@ -263,6 +275,64 @@ def test_only_a_model_that_learnt_with_masks_obeys_them(tmp_path):
     assert not osf.record_episode(osf.load_agent(masked, "Taxi-v4")).allowed.all()
     with pytest.warns(MisfitWarning, match="gives no action mask"):
         osf.load_agent(saved(MaskablePPO("MlpPolicy", "CartPole-v1"), tmp_path), "CartPole-v1")
+
+
+@pytest.mark.parametrize(("algorithm", "policy"), [(DQN, ShieldedQ), (PPO, ShieldedActor)])
+def test_a_policys_own_predict_is_obeyed_and_a_models_is_refused(algorithm, policy, tmp_path):
+    model = model_of(algorithm, {}, policy=policy)
+    assert_plays_as_its_own(model, live(model, tmp_path), {}, has_values=algorithm is PPO)
+    model.predict = lambda *given, **named: 0
+    with pytest.raises(UserError, match="predict of its own"):
+        osf.load_agent(live(model, tmp_path), WORLD)
+
+
+def test_a_live_models_options_are_held_against_the_games(tmp_path):
+    model = live(PPO("MlpPolicy", make_vec_env("Pendulum-v1", env_kwargs={"g": 3})), tmp_path)
+    with pytest.raises(UserError, match="options g=3"):
+        osf.load_agent(model, "Pendulum-v1")
+    with pytest.warns(MisfitWarning, match="g=3, and is played with other values"):
+        osf.load_agent(model, "Pendulum-v1", env_options={"g": 10})
+    with warnings.catch_warnings(action="error", category=MisfitWarning):
+        osf.load_agent(model, "Pendulum-v1", env_options={"g": 3.0})
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("game", "wrapping", "expected"),
+    [
+        ("ALE/Breakout-v5", {}, ("sb3-v5", 0.25, True)),
+        ("BreakoutNoFrameskip-v4", {"terminal_on_life_loss": False}, ("sb3", 0, False)),
+        ("BreakoutNoFrameskip-v4", {"action_repeat_probability": 0.1}, ("sb3", 0.1, True)),
+        ("BreakoutNoFrameskip-v4", {"frame_skip": 2}, None),
+    ],
+)
+def test_a_live_atari_model_is_played_as_its_own_environment_is(game, wrapping, expected, tmp_path):
+    env = VecFrameStack(make_atari_env(f"ale_py:{game}", wrapper_kwargs=wrapping), 4)
+    model = live(DQN("MlpPolicy", env, buffer_size=1, policy_kwargs={"net_arch": []}), tmp_path)
+    if expected is None:
+        with pytest.raises(UserError, match="skipping of frames"):
+            osf.load_agent(model, "Breakout")
+    else:
+        spec = osf.load_agent(model, "Breakout").spec
+        assert (spec.preprocessing, spec.sticky, spec.life_loss_ends_episode) == expected
+
+
+@pytest.mark.parametrize("algorithm", [DQN, PPO])
+def test_widths_may_be_numpys_numbers(algorithm, tmp_path):
+    model = model_of(algorithm, {}, policy_kwargs={"net_arch": [np.int64(5), np.int64(4)]})
+    assert_plays_as_its_own(model, saved(model, tmp_path), {})
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_lost_statistics_are_noticed_and_none_are_missed_that_never_were(seed, tmp_path):
+    plain = partial(make_vec_env, "CartPole-v1", seed=seed)
+    with warnings.catch_warnings(action="error", category=MisfitWarning):
+        DQN("MlpPolicy", plain(), buffer_size=99, seed=seed).learn(40).save(tmp_path / "a.zip")
+        osf.load_agent(tmp_path / "a.zip", "CartPole-v1")
+        model = DQN("MlpPolicy", VecNormalize(plain()), buffer_size=99, seed=seed)
+        model.learn(40).save(tmp_path / "a.zip")
+        with pytest.raises((UserError, MisfitWarning), match="VecNormalize"):
+            osf.load_agent(tmp_path / "a.zip", "CartPole-v1")
 
 
 def zoo_folder(model, folder, **config):
@@ -296,7 +366,7 @@ def test_a_zoo_run_plays_as_its_config_says(normalize, scales_rewards, tmp_path)
         ({"normalize": "true"}, "trained with VecNormalize"),
         ({"env_wrapper": "rl_zoo3.wrappers.ActionSmoothingWrapper"}, "ActionSmoothingWrapper"),
         ({"env_wrapper": "[{rl_zoo3.wrappers.FrameSkip: {skip: 2}}]"}, "through FrameSkip"),
-        ({"env_kwargs": "{wind: 3}"}, "options wind"),
+        ({"env_kwargs": "{wind: 3}"}, "options wind=3"),
         ({"frame_stack": 2}, "trained on the observations"),
         ({"policy": "[unclosed"}, r"config\.yml is damaged"),
     ],

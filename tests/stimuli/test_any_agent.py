@@ -1,19 +1,28 @@
 """Whole studies on agents that are no plain Q-function."""
 
 import shutil
+from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 import osf
 from osf import UserError
 from osf.agents.loading import with_spec
+from osf.games import describe_game, fit_game
+from osf.simulators.factory import make_simulator
+from stimuli.explainers import Explanation, Query
+from stimuli.explainers.charts import with_charts_apart
 from stimuli.explore import explore_episode
+from stimuli.record.pace import Pace
 from stimuli.record.setup import load_setup
+from stimuli.settings import ClipTiming
 from study_app.study import load_study
 from tests.commands import run
 from tests.gallery import TAXI, value_iteration
 from tests.osf import own_agents
+from tests.stimuli.drawing_explainers import chart
 from tests.stimuli.studies import arm, edit, generated, write_tiny
 
 RANDOM = 'selection = "random"'
@@ -111,7 +120,11 @@ def test_what_an_agent_cannot_give_is_refused_at_its_key(name, arms, change, cau
 @pytest.mark.long
 def test_under_a_mask_a_tie_is_never_a_key_and_no_foil_is_forbidden(tmp_path):
     np.save(tmp_path / "q.npy", value_iteration(TAXI))
-    write_tiny(tmp_path, arm("osf") + arm("foil"), f'game = "{TAXI}"\nagent = "q.npy"')
+    write_tiny(
+        tmp_path,
+        arm("osf") + arm("foil", extra="options = { steps = 3 }"),
+        f'game = "{TAXI}"\nagent = "q.npy"',
+    )
     edit(tmp_path, "margin_quantile = 0.3", "margin_quantile = 0")
     [stimuli], agent = generated(tmp_path).sets, osf.load_agent(tmp_path / "q.npy", TAXI)
     for trial in stimuli.trials():
@@ -121,6 +134,39 @@ def test_under_a_mask_a_tie_is_never_a_key_and_no_foil_is_forbidden(tmp_path):
     for item in stimuli.tasks["teaching"].lessons["foil"]:
         foil = answers.index(item.clip.panels[1].values["action"])
         assert osf.record_episode(agent, item.episode).allowed[item.step, foil]
+        world, moves = make_simulator(agent.spec), item.caption.values.get("moves", 1)
+        osf.record_episode(agent, item.episode).seek(world, item.step)
+        assert not any(world.step(foil).timed_out for _ in range(moves))
+
+
+@pytest.mark.parametrize("name", ["mountain-car-strong", "pong-strong", "mspacman-strong"])
+def test_views_of_the_game_are_told_from_charts(name, tmp_path):
+    agent = osf.load_agent(name)
+    episode, world = osf.record_episode(agent, 0, 100), make_simulator(agent.spec)
+    game = fit_game(world, agent.spec.env)
+    pace = Pace.of(ClipTiming(lead_in=0.5, follow=1), game, world)
+    query = Query(agent, episode, 80, 0, game.answers_for(world.action_names), game, pace)
+    plain = Explanation.beside_play(query)
+    frames = plain.panels[0].frames
+    bars = [chart(*frames[0].shape[1::-1], share) for share in np.linspace(0.2, 1, len(frames))]
+    views = {
+        "edges": [cv2.merge([cv2.Canny(frame, 50, 100)] * 3) for frame in frames],
+        "negative": [255 - frame for frame in frames],
+        "blurred": [cv2.blur(frame, (7, 7)) for frame in frames],
+        "other play": replace(query, step=30).original(),
+        "a still": frames[-1:] * len(frames),
+        "bars": bars,
+        "bars on black": [np.where((bar == 255).all(-1, keepdims=True), 0, bar) for bar in bars],
+    }
+    panels = [replace(plain.panels[0], frames=own) for own in views.values()]
+    told = with_charts_apart(replace(plain, panels=panels), query).panels
+    charts = [view for view, panel in zip(views, told, strict=True) if not panel.is_game]
+    assert charts == ["bars", "bars on black"]
+
+
+def test_only_a_continuous_game_words_low_and_high_as_ranges():
+    assert describe_game("Own-v0").label("low").button == "low"
+    assert describe_game("Own-v0", is_continuous=True).label("low").button == "Set its control low"
 
 
 def test_a_studys_own_failure_counts_in_holds_too(tmp_path):

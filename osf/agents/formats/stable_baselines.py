@@ -17,6 +17,7 @@ from osf.agents.stable_baselines.agents import agent_around
 from osf.agents.stable_baselines.training import Training, was_normalised
 from osf.errors import UserError
 
+LAST_OBSERVATIONS = ("_last_obs", "_last_original_obs")
 LIVE_MODEL = (
     "Write a function that loads it and returns the model, such as `def load(): return "
     "PPO.load(...)`, and name that as file.py:load."
@@ -49,6 +50,7 @@ def read_agent(path: Path, env: str, device: str) -> LoadedAgent:
             options=run.options,
             states_all_bounds="gymnasium." in data["observation_space"][":type:"],
             returns=_last_returns(data),
+            last_step=_last_step(data),
             **_normalisation(path, data, policy, run),
         )
     return agent_around(policy, training, env, device)
@@ -56,10 +58,7 @@ def read_agent(path: Path, env: str, device: str) -> LoadedAgent:
 
 def _normalisation(path: Path, data: dict[str, Any], policy: Any, run: ZooRun) -> dict[str, Any]:
     file, is_on_policy = statistics_file(path), hasattr(policy, "value_net")
-    observed = [data.get(key) for key in ("_last_obs", "_last_original_obs")]
-    if not is_on_policy:
-        observed = list(map(stored_value, observed))
-    last, last_raw = observed
+    last, last_raw = map(data.get, LAST_OBSERVATIONS) if is_on_policy else _last_step(data)
     needs_file = run.normalises or was_normalised(
         policy.observation_space, last, last_raw, is_on_policy
     )
@@ -79,6 +78,11 @@ def _normalisation(path: Path, data: dict[str, Any], policy: Any, run: ZooRun) -
             stacklevel=2,
         )
     return read_statistics(file, run.normalises_rewards)
+
+
+def _last_step(data: dict[str, Any]) -> tuple[Any, Any]:
+    last, other = (stored_value(data.get(key)) for key in LAST_OBSERVATIONS)
+    return last, other
 
 
 def _last_returns(data: dict[str, Any]) -> list[float]:

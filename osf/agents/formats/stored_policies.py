@@ -1,7 +1,9 @@
 """Rebuilds a zip's policy with its library's own class. Only classes on our lists are made."""
 
+import ast
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
@@ -75,6 +77,8 @@ def _option(name: str, value: Any) -> Any:
     """A value that JSON could not hold is stored as its text."""
     if not isinstance(value, str):
         return value
+    with suppress(ValueError, SyntaxError):  # JSON cannot hold NumPy's numbers either.
+        return ast.literal_eval(re.sub(r"np\.\w+\(([-\d.e]+)\)", r"\1", value))
     module, known = CLASSES.get(name, ("", ()))
     for member in known:
         if value == f"<class '{module}.{member}'>":

@@ -1,6 +1,7 @@
 """What RL Baselines3 Zoo wrote down of a training run, beside its checkpoint."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,20 @@ class ZooRun(NamedTuple):
     """The zoo saves its statistics as if it had not, whatever it did."""
     frames: int | None = None
     wrappers: tuple[str, ...] = ()
-    options: tuple[str, ...] = ()
+    options: Mapping[str, Any] = {}
+
+
+class _InertLoader(yaml.SafeLoader):  # type: ignore[misc]
+    """Reads a value with a Python tag as the plain list, table or text that it is written as."""
+
+    def as_written(self, _: str, node: Any) -> Any:
+        if isinstance(node, yaml.SequenceNode):
+            return self.construct_sequence(node, deep=True)
+        is_table = isinstance(node, yaml.MappingNode)
+        return self.construct_mapping(node, deep=True) if is_table else node.value
+
+
+_InertLoader.add_multi_constructor("tag:yaml.org,2002:python/", _InertLoader.as_written)
 
 
 def read_run(checkpoint: Path) -> ZooRun:
@@ -34,24 +48,24 @@ def read_run(checkpoint: Path) -> ZooRun:
 
 
 def _run(config: dict[str, Any], arguments: dict[str, Any]) -> ZooRun:
-    normalize, frames = (
-        str(config.get(key, "null")).lower() for key in ("normalize", "frame_stack")
-    )
-    normalises = normalize not in ("false", "null")
+    normalize, frames = (str(config.get(key)).lower() for key in ("normalize", "frame_stack"))
+    normalises = normalize not in ("false", "none")
     stated = [config.get(key) for key in ("env_wrapper", "vec_env_wrapper")]
     wrappers = [_name(wrapper) for given in stated for wrapper in _listed(given)]
-    options = [table.get("env_kwargs") for table in (config, arguments)]
+    tables = (table.get("env_kwargs") for table in (config, arguments))
+    options = {k: v for table in tables if isinstance(table, dict) for k, v in table.items()}
+    options.pop("render_mode", None)
     return ZooRun(
         normalises,
         normalises and not re.search(r"norm_reward\W+false", normalize),
         int(frames) if frames.isdecimal() else None,
         tuple(name for name in wrappers if name not in HARMLESS),
-        tuple({key: None for table in options if isinstance(table, dict) for key in table}),
+        options,
     )
 
 
 def _listed(given: Any) -> list[Any]:
-    return [] if given in (None, "null") else given if isinstance(given, list) else [given]
+    return [] if given is None else given if isinstance(given, list) else [given]
 
 
 def _name(wrapper: Any) -> str:
@@ -62,12 +76,12 @@ def _name(wrapper: Any) -> str:
 
 
 def _ordered_dict(path: Path) -> dict[str, Any]:
-    """The file's settings, all as text. Nothing if it is missing, or is some other program's."""
+    """The file's settings. None if it is missing, or is some other program's."""
     content = path.read_bytes() if path.is_file() else b""
     if b"python/object/apply:collections.OrderedDict" not in content[:100]:
         return {}
     try:
-        [pairs] = yaml.load(content, yaml.BaseLoader)  # This loader acts on no Python tag.
+        [pairs] = yaml.load(content, _InertLoader)
         return dict(pairs)
     except (yaml.YAMLError, ValueError, TypeError) as error:
         raise UserError(f"{path} is damaged ({type(error).__name__}). Copy it again.") from error

@@ -1,7 +1,6 @@
 """Holds the spaces that a model was trained on against the environment's."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,30 +8,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from osf.agents.misfits import MisfitWarning
+from osf.agents.misfits import OWN_ENV, warn_of_misfit
 from osf.agents.stable_baselines.inputs import Array, Inputs, Part
 from osf.agents.stable_baselines.training import Training
 from osf.errors import UserError
-from osf.protocols import AgentSpec, Simulator
 
 Space = spaces.Space[Any]
-OWN_ENV = (
-    "If it was trained through wrappers, add those in a function, and name the environment as "
-    "file.py:make_env."
-)
 RESCALED = ((-1, 1), (0, 1), (0, 255))
 """The bounds that wrappers scale to. Others also differ between versions of one environment."""
 NO_BOUND = 1e30
-
-
-def check_environment(training: Training, spec: AgentSpec, world: Simulator) -> None:
-    if missing := [name for name in training.wrappers if name not in world.wrappers]:
-        raise UserError(f"it was trained through {', '.join(missing)}, which this lacks. {OWN_ENV}")
-    if missing := [name for name in training.options if name not in spec.env_options]:
-        raise UserError(
-            f"it was trained with the options {', '.join(missing)}. Give each with --env-option, "
-            "or under game_options."
-        )
 
 
 def check_actions(trained: Space, given: Space) -> None:
@@ -111,25 +95,31 @@ def _shape(part: Part) -> tuple[int, ...]:
 
 
 def _check_bounds(trained: spaces.Box, part: Part, training: Training, space: Space) -> None:
-    # VecFrameStack repeats each bound in place, where other stacks repeat the whole row.
-    given = replace(part, columns=slice(None)).single(_bounds(part.space).reshape(2, -1))
-    given, own = given.repeat(part.frames, part.axis), _bounds(trained)
+    single = replace(part, columns=slice(None)).single(_bounds(part.space).reshape(2, -1))
+    given, own = single.repeat(part.frames, part.axis), _bounds(trained)
     is_given, is_own = np.abs(given) < NO_BOUND, np.abs(own) < NO_BOUND
     is_unbounded = training.states_all_bounds and is_given.any() and not is_own.any()
-    if (
-        np.allclose(own[is_given & is_own], given[is_given & is_own], rtol=1e-3)
-        and not is_unbounded
-    ):
+    is_stated = is_given & is_own
+    if np.allclose(own[is_stated], given[is_stated], rtol=1e-3) and not is_unbounded:
+        # VecFrameStack repeats each bound in place, where other stacks repeat the whole row.
+        rows = np.concatenate([single] * part.frames, part.axis)
+        shows_a_stack = is_own.any() and (is_own == is_given).all() and (rows != given).any()
+        is_picture = len(trained.shape) == 3 and part.space.dtype == np.uint8
+        if part.frames > 1 and not (training.frames or shows_a_stack or is_picture):
+            raise UserError(
+                f"it was trained on the observations {trained}, and these are {space}. If "
+                f"VecFrameStack joined {part.frames} of them, name the agent as "
+                f"AGENT#stack{part.frames}. Otherwise give the options that it was trained with. "
+                f"{OWN_ENV}"
+            )
         return
     is_rescaled = any((own[0] == low).all() and (own[1] == high).all() for low, high in RESCALED)
     is_guessed = (part.frames > 1 and not training.frames) or not isinstance(space, spaces.Box)
     if is_unbounded or is_rescaled or is_guessed:
         raise _other_observations(trained, space)
-    warnings.warn(
+    warn_of_misfit(
         f"The agent was trained on observations with other bounds, {trained}, and these are "
-        f"{space}. {OWN_ENV}",
-        MisfitWarning,
-        stacklevel=2,
+        f"{space}. {OWN_ENV}"
     )
 
 

@@ -29,8 +29,10 @@ class Training:
     frames: int | None = None
     """How many observations VecFrameStack joined, if that is recorded."""
     wrappers: Sequence[str] = ()
-    options: Sequence[str] = ()
-    """The names of the wrappers and options that its environment had, as far as recorded."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The wrappers' names and the options that its environment had, as far as recorded."""
+    last_step: tuple[Any, Any] = (None, None)
+    """An off-policy model's last observation, and the one before or else its raw form."""
     states_all_bounds: bool = True
     """Whether it is of Gymnasium's time. Under Gym, many environments stated no bounds."""
     returns: Sequence[float] = ()
@@ -68,7 +70,7 @@ def was_normalised(space: Any, last: Any, last_raw: Any, is_on_policy: bool) -> 
         return False
 
     def is_inside(observations: NDArray[Any]) -> bool:
-        leeway = (space.high / 10 - space.low / 10).astype(float)
+        leeway = space.high / 1000 - space.low / 1000
         return bool(
             (observations >= space.low - leeway).all()
             and (observations <= space.high + leeway).all()
