@@ -14,7 +14,6 @@ from stimuli.explainers import Explanation, Panel, Phrase, Query
 
 BLUR_SIGMA, MASK_SIGMA, STRIDE = 3, 5, 5
 GLOW = np.array([255, 255, 160], np.float32)
-READS = {"ram": "the console's RAM", "vector": "a Gymnasium environment's observations"}
 Map = NDArray[np.float32]
 
 
@@ -32,8 +31,8 @@ class Saliency:
     def check(self, agent: Agent) -> None:
         if agent.spec.observation != "pixels":
             raise UserError(
-                "`saliency` blurs parts of an Atari screen, but an agent of this study reads "
-                f"{READS[agent.spec.observation]}. Use Atari pixel agents throughout "
+                "`saliency` works on Atari screens alone, and an agent of this study reads "
+                f"{agent.spec.observation} values. Use Atari pixel agents throughout "
                 "(`osf-study train --pixels` makes them), or remove this condition."
             )
         if initial_memory(agent) is not None:

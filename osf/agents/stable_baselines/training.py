@@ -70,7 +70,7 @@ def was_normalised(space: Any, last: Any, last_raw: Any, is_on_policy: bool) -> 
         return False
 
     def is_inside(observations: NDArray[Any]) -> bool:
-        leeway = space.high / 1000 - space.low / 1000
+        leeway = (space.high.astype(float) - space.low) / 1000
         return bool(
             (observations >= space.low - leeway).all()
             and (observations <= space.high + leeway).all()
