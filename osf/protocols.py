@@ -194,10 +194,13 @@ def allows(allowed: Allowed, action: Action) -> bool:
 
 
 class Agent(Protocol):
-    """A policy, and usually its values. docs/agents.md lists the methods that it can have.
+    """A Q-function, or in its place one of the other sets of methods in docs/agents.md.
 
-    `osf.method.decisions` turns any of those into an action and two values.
+    Only `osf.method.decisions` calls them, and turns each into an action and two values.
     """
 
     @property
     def spec(self) -> AgentSpec: ...
+
+    def q_values(self, observations: Observation) -> Values:
+        """One row of action values for each observation of a batch."""

@@ -1,7 +1,7 @@
 """The base class of the agents that `load_agent` gives."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from osf.protocols import AgentSpec, Simulator
 
@@ -10,6 +10,10 @@ from osf.protocols import AgentSpec, Simulator
 class LoadedAgent:
     spec: AgentSpec
     is_loaded: ClassVar[bool] = True
+
+    if TYPE_CHECKING:  # Which methods it has depends on what was loaded.
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def as_variant(self, name: str) -> Self:
         """The agent as `AGENT#name` asks for it: without masks, or with that preprocessing."""

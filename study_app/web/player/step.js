@@ -29,7 +29,7 @@ export function stepPage(page, draft, signal, onAnswer) {
   const next = element("button.primary", { type: "submit" }, say("page.next"));
   const caption = element("p.caption");
   const player = page.clips.length > 0 && viewer(page.clips, signal, measures, onEnded);
-  const figures = player && new Figures(signal, refresh);
+  const figures = page.clips.some((clip) => clip.text || clip.figures) ? new Figures(signal, refresh) : null;
   const own = scripts[page.script]?.({ page, questions, measures, refresh, clipTabs: () => clipTabs(page.clips, review) }) ?? {};
 
   function obstacle() {
@@ -93,7 +93,7 @@ export function stepPage(page, draft, signal, onAnswer) {
   function showClip(clip, autoplay) {
     player.show(clip, autoplay);
     caption.textContent = clip.caption;
-    figures.show(clip);
+    figures?.show(clip);
   }
 
   function review(clip) {
