@@ -153,11 +153,14 @@ def stall_the_first_clip(tab, server, seconds_left):
     tab.page.evaluate(
         """(left) => document.addEventListener('play', ({target: video}) => {
             video.playbackRate = 0;
+            video.loop = true; // On a busy machine it could otherwise reach its real end.
             const time = video.duration - left;
             Object.defineProperties(video, {
                 played: {value: {length: 1, start: () => 0, end: () => time}},
                 currentTime: {
-                    configurable: true, get: () => time, set: () => delete video.currentTime,
+                    configurable: true,
+                    get: () => time,
+                    set: () => { video.loop = false; delete video.currentTime; },
                 },
             });
         }, {capture: true, once: true})""",
