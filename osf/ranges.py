@@ -59,7 +59,8 @@ class ActionRanges:
 
     def _box(self, name: str, intervals: ArrayLike) -> NDArray[np.float64]:
         """A range's start and end for each number of the action. Those that it omits are whole."""
-        box, stated = np.column_stack([self._low, self._high]), np.atleast_2d(intervals)
+        whole, stated = np.column_stack([self._low, self._high]), np.atleast_2d(intervals)
+        box = whole.copy()
         if stated.shape[1:] != (2,) or len(stated) > len(box):
             raise UserError(
                 f"The range '{name}' must be [lowest, highest], or a list of up to {len(box)} such "
@@ -67,7 +68,7 @@ class ActionRanges:
             )
         box[: len(stated)] = stated
         # A bound that is typed as 0.3 must reach the float32 nearest to it.
-        at_bounds = np.isclose(box, whole := np.column_stack([self._low, self._high]), atol=0)
+        at_bounds = np.isclose(box, whole, atol=0)
         return np.asarray(np.where(at_bounds, whole, box).clip(whole[:, :1], whole[:, 1:]))
 
     def _check(self) -> None:

@@ -214,11 +214,12 @@ def _setup_notes(recordings: Recordings) -> Iterator[str]:
 
 def _agent_record(name: str, recordings: Recordings) -> AgentRecord:
     player, (mean, low, high) = recordings.setup.players[name], recordings.returns[name]
+    decider = decider_of(player.agent)
     return AgentRecord(
         name=name,
         observation=player.agent.spec.observation,
-        actor_critic=decider_of(player.agent).is_actor_critic,
-        continuous=player.is_continuous,
+        actor_critic=decider.is_actor_critic,
+        continuous=bool(decider.ranges),
         sha256=player.sha256,
         mean_return=mean,
         interval=(low, high),

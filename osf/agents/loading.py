@@ -1,14 +1,12 @@
 """Loads the agent that a user names, and checks that it fits its environment."""
 
-import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from osf.agents.formats import format_of
-from osf.agents.loaded import LoadedAgent
-from osf.agents.misfits import MisfitWarning
+from osf.agents.loaded import LoadedAgent, with_spec
+from osf.agents.misfits import warn_of_misfit
 from osf.agents.own import own_agent
 from osf.agents.sources import agent_file, split_variant
 from osf.errors import UserError
@@ -18,8 +16,6 @@ from osf.method.repeatable import play_twice
 from osf.plugins import is_plugin
 from osf.simulators.factory import borrowed_simulators
 from osf.simulators.families import canonical_env, find_env
-
-Loaded = TypeVar("Loaded", bound=LoadedAgent)
 
 
 def load_agent(
@@ -52,11 +48,9 @@ def load_agent(
         and reference.endswith(".zip")
         and agent.spec.observation == "pixels"
     ):
-        warnings.warn(
+        warn_of_misfit(
             f"{typed_env} names only the game, which is played as a NoFrameskip id is. If the "
-            f"agent was trained on that very id, name it as {reference}#sb3-v5; if not, add #sb3.",
-            MisfitWarning,
-            stacklevel=2,
+            f"agent was trained on that very id, name it as {reference}#sb3-v5; if not, add #sb3."
         )
     if sticky:
         agent = with_spec(agent, sticky=sticky)
@@ -74,11 +68,6 @@ def _overlaid(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
         are_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
         merged[key] = _overlaid(merged[key], value) if are_tables else value
     return merged
-
-
-def with_spec(agent: Loaded, **changes: Any) -> Loaded:
-    """A copy of a loaded agent with these fields of its spec changed."""
-    return replace(agent, spec=replace(agent.spec, **changes))
 
 
 def _named_agent(reference: str, env: str | None, folder: Path, device: str) -> LoadedAgent:

@@ -48,14 +48,16 @@ class Decision(NamedTuple):
 
 
 class Decider(ABC):
-    has_values: bool = True
-    """Whether the agent expects anything. If not, every value is 0."""
+    has_q: ClassVar[bool] = False
+    """Whether the agent gives the value of an action, and not only that of a state."""
     ranks_choices: ClassVar[bool] = True
     """Whether it says which of the other choices it prefers."""
 
     def __init__(self, agent: Any, world: Simulator) -> None:
         self.agent, self.ranges, self.count = agent, world.ranges, len(world.action_names)
         self.initial_memory = initial_memory(agent)
+        self.has_values = self.has_q or _has(agent, "values")
+        """Whether the agent expects anything. If not, every value is 0."""
         # Beside q_values, a method of this name often lists a state's legal moves.
         is_plain = _has(agent, "actions") and not _has(agent, "q_values")
         self.names_its_choice: bool = getattr(agent, "has_own_predict", is_plain)
@@ -80,8 +82,7 @@ class Decider(ABC):
     @property
     def is_actor_critic(self) -> bool:
         """Whether a hold is worth V, and not Q of the held action."""
-        has_q = isinstance(self, QFunction | ContinuousQFunction)
-        return self.has_values and (self.agent.spec.actor_critic or not has_q)
+        return self.has_values and (self.agent.spec.actor_critic or not self.has_q)
 
     @abstractmethod
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]: ...
@@ -128,6 +129,8 @@ class Decider(ABC):
 class QFunction(Decider):
     """The paper's agent. It takes its best action, and a hold is worth Q of the held one."""
 
+    has_q = True
+
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]:
         rows = self.rows("q_values", self.agent.q_values(*inputs), len(situations))
         is_finite, decisions = np.isfinite(rows).all(), []
@@ -148,10 +151,6 @@ class QFunction(Decider):
 
 class DiscretePolicy(Decider):
     """It takes its likeliest action. A hold is worth V: what it expects if it takes over again."""
-
-    def __init__(self, agent: Any, world: Simulator) -> None:
-        super().__init__(agent, world)
-        self.has_values = _has(agent, "values")
 
     def preferences(self, observations: Observation) -> NDArray[Any]:
         return np.array(self.outputs((observations,))[0])
@@ -189,7 +188,7 @@ class BarePolicy(Decider):
 
     def __init__(self, agent: Any, world: Simulator) -> None:
         super().__init__(agent, world)
-        self.has_values, self.names_its_choice = _has(agent, "values"), True
+        self.names_its_choice = True
 
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]:
         choices, values = self.own_choices(inputs, situations), self.state_values(inputs)
@@ -201,10 +200,6 @@ class BarePolicy(Decider):
 
 class ContinuousPolicy(Decider):
     """It takes its deterministic action. Without Q, a hold is worth V, as for a discrete one."""
-
-    def __init__(self, agent: Any, world: Simulator) -> None:
-        super().__init__(agent, world)
-        self.has_values = _has(agent, "values") or _has(agent, "action_values")
 
     def decide(self, inputs: Inputs, situations: Sequence[Situation]) -> list[Decision]:
         assert self.ranges is not None
@@ -231,6 +226,8 @@ class ContinuousPolicy(Decider):
 
 class ContinuousQFunction(ContinuousPolicy):
     """A policy with a critic Q(s, a), as in SAC. A hold is worth Q of the held action."""
+
+    has_q = True
 
     def valued(
         self, inputs: Inputs, actions: Values, situations: Sequence[Situation]

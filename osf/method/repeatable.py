@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import logsumexp
 
 from osf.errors import UserError
-from osf.method.decisions import Decision, QFunction, Situation, decider_for
+from osf.method.abilities import decider_of
+from osf.method.decisions import Decision, QFunction, Situation
 from osf.method.lockstep import Rollout, lockstep
 from osf.method.trajectory import Trajectory
 from osf.protocols import Agent, Simulator
-from osf.simulators.factory import borrowed_simulators
 
 MOST_STEPS, GAME_SECONDS = 200, 20
 Game = list[tuple[Situation, Decision]]
@@ -29,8 +29,7 @@ def check_repeatable(agent: Agent) -> None:
 def play_twice(agent: Agent) -> None:
     """Play one seed twice, and then ask about its states backwards."""
     [first], [second] = (lockstep(agent, [_opening]) for _ in range(2))
-    with borrowed_simulators(agent.spec, 1) as [world]:
-        decide = decider_for(agent, world)
+    decide = decider_of(agent)
     decided = [decision for _, decision in first]
     backwards = [decide([situation])[0] for situation, _ in reversed(first)]
     for again, fault in (

@@ -9,8 +9,9 @@ from stimuli.settings import SettingError
 
 # Allowances for the expected session length, in seconds, beside the clips themselves.
 READING_A_CAPTION, VIEWING_A_PICTURE = 6, 10
-READING_A_WORD, VIEWING_A_FIGURE = 0.3, 5
+VIEWING_A_FIGURE = 5
 OTHER_PAGES = 300
+WORDS_A_SECOND = 200 / 60
 UNEQUAL_LENGTH = 0.1
 PHONE_COLUMN, WIDEST_FIGURE = 360, 480
 SESSION_LENGTH = "expected session"
@@ -71,10 +72,9 @@ def _amount(items: Sequence[ExplainedItem], sets: int) -> dict[str, float]:
 def _task_seconds(task: TaskPages, condition: str) -> float:
     def looking_at(item: ExplainedItem) -> float:
         clip = item.clip
-        beside = READING_A_WORD * count_words(clip.text or "") + VIEWING_A_FIGURE * len(
-            clip.figures or ()
-        )
-        return READING_A_CAPTION + (clip.seconds or VIEWING_A_PICTURE) + beside
+        reading = READING_A_CAPTION + count_words(clip.text or "") / WORDS_A_SECOND
+        figures = VIEWING_A_FIGURE * len(clip.figures or ())
+        return reading + (clip.seconds or VIEWING_A_PICTURE) + figures
 
     return sum(map(looking_at, task.explained(condition))) + task.answering_seconds()
 

@@ -65,7 +65,7 @@ def fit_settings(
     clips = _with_unstated(settings.clips, speed=_speed(pilot, rule.cap, game_rate))
     rate = game_rate * clips.speed
 
-    before_settling = max(_unsettled_steps(episodes) / 4, SHORTEST_LEAD_IN_SECONDS * rate)
+    before_settling = max(_unsettled_steps(episodes, length) / 4, SHORTEST_LEAD_IN_SECONDS * rate)
 
     def seconds(usual: float, most_steps: float) -> float:
         return round(max(1, int(min(usual * rate, most_steps))) / rate, 2)
@@ -126,18 +126,15 @@ def _with_unstated(section: Section, **fitted: Any) -> Section:
     return section.model_copy(update=unstated)
 
 
-def _unsettled_steps(episodes: list[Episode]) -> float:
-    """An episode's usual length, or its first part if the agent then only stays where it is.
+def _unsettled_steps(episodes: list[Episode], length: float) -> float:
+    """An episode's usual `length`, or its first part if the agent then only stays where it is.
 
     A pendulum is up within two seconds. After a longer lead-in, all clips would look the same.
     """
     paths = [episode.observations().reshape(len(episode.q), -1) for episode in episodes]
     near = SETTLED * np.ptp(np.concatenate(paths), axis=0)
     away = [np.flatnonzero((np.abs(path - path[-1]) > near).any(axis=1)) for path in paths]
-    unsettled, length = (
-        median(int(steps.max(initial=0)) for steps in away),
-        median(map(len, episodes)),
-    )
+    unsettled = median(int(steps.max(initial=0)) for steps in away)
     return float(unsettled if 0 < unsettled < length / 2 else length)
 
 

@@ -26,7 +26,6 @@ class Player:
     card: "AgentCard | None"
     is_main: bool
     """Whether it is `stimuli.agent`."""
-    is_continuous: bool = False
     has_values: bool = True
 
     @property

@@ -7,7 +7,8 @@ import numpy as np
 
 from osf.agents.card import read_card
 from osf.agents.formats import native
-from osf.agents.loading import load_agent, with_spec
+from osf.agents.loaded import with_spec
+from osf.agents.loading import load_agent
 from osf.agents.sources import agent_file
 from osf.errors import UserError, suggest
 from osf.games import Game, describe_game, fit_game
@@ -132,6 +133,4 @@ def _load_player(
     answers = game.answers_for(world.action_names, bool(world.ranges))
     name = public_names(settings).get(reference, reference)
     is_main, sha256 = reference == settings.agent, inputs.agents[name]
-    return Player(
-        name, agent, sha256, answers, card, is_main, bool(world.ranges), has_values(agent)
-    )
+    return Player(name, agent, sha256, answers, card, is_main, has_values(agent))

@@ -1,11 +1,11 @@
 """How long the pages around the tasks take, for the estimate of a session's length."""
 
+from stimuli.audit.exposure import WORDS_A_SECOND
 from study_app.questions.question import Question
 from study_app.study import Study
 from study_app.study.question_records import planned_lessons, question_records
 
 OPENING_AND_CHECKS_SECONDS, PICTURE_SECONDS = 204, 10
-WORDS_A_SECOND = 200 / 60
 
 
 def seconds_beside_tasks(study: Study) -> dict[str, float]:

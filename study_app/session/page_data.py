@@ -103,31 +103,32 @@ def _clip(design: Design, shown: Shown) -> dict[str, Any]:
     say, clip = design.wording.say, shown.clip
     unnamed = "clip.still_alt" if clip.panels else "picture.alt"
     picture = {"alt": clip.alt or design.say(unnamed)} if clip.is_picture else {}
+    shared = {
+        "url": _url(clip),
+        "seconds": clip.seconds,
+        "aspect": clip.width / clip.height,
+        "widest": design.widest_aspect
+        if shown.caption and clip.panels
+        else clip.width / clip.height,
+        "panels": [say(panel) for panel in clip.panels],
+        "markers": [{"text": say(m.label), "start": m.start, "end": m.end} for m in clip.markers],
+        "cues": [_cue(design, cue) for cue in clip.cues],
+        "caption": say(shown.caption) if shown.caption else "",
+        "tab": shown.tab,
+        "heading": shown.heading,
+    }
+    return picture | _beside(design, shown) | shared
+
+
+def _beside(design: Design, shown: Shown) -> dict[str, Any]:
+    """An explainer's text and figures, and the room that every arm leaves for them."""
+    clip = shown.clip
     beside: dict[str, Any] = {"text": clip.text} if clip.text else {}
     if clip.figures:
         beside["figures"] = [_figure(design, figure) for figure in clip.figures]
     if design.widest_figure and (shown.caption or clip.figures):
         beside["widest_figure"] = design.widest_figure
-    return (
-        picture
-        | beside
-        | {
-            "url": _url(clip),
-            "seconds": clip.seconds,
-            "aspect": clip.width / clip.height,
-            "widest": design.widest_aspect
-            if shown.caption and clip.panels
-            else clip.width / clip.height,
-            "panels": [say(panel) for panel in clip.panels],
-            "markers": [
-                {"text": say(m.label), "start": m.start, "end": m.end} for m in clip.markers
-            ],
-            "cues": [_cue(design, cue) for cue in clip.cues],
-            "caption": say(shown.caption) if shown.caption else "",
-            "tab": shown.tab,
-            "heading": shown.heading,
-        }
-    )
+    return beside
 
 
 def _figure(design: Design, figure: StoredFigure) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pytest
 
 import osf
 from osf import UserError
-from osf.agents.loading import with_spec
+from osf.agents.loaded import with_spec
 from osf.games import describe_game, fit_game
 from osf.simulators.factory import make_simulator
 from stimuli.explainers import Explanation, Query

@@ -1,7 +1,6 @@
 """The zip of Stable-Baselines3 and sb3-contrib. It is read without running any of its code."""
 
 import json
-import warnings
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from osf.agents.formats.stored_spaces import stored_value
 from osf.agents.formats.vec_normalize import NAMES, read_statistics, statistics_file
 from osf.agents.formats.zoo import ZooRun, read_run
 from osf.agents.loaded import LoadedAgent
-from osf.agents.misfits import MisfitWarning
+from osf.agents.misfits import warn_of_misfit
 from osf.agents.stable_baselines.agents import agent_around
 from osf.agents.stable_baselines.training import Training, was_normalised
 from osf.errors import UserError
@@ -71,11 +70,9 @@ def _normalisation(path: Path, data: dict[str, Any], policy: Any, run: ZooRun) -
     if not file or is_anothers:
         return {}
     if file.name in NAMES and len(list(file.parent.glob("*.zip"))) > 1 and not needs_file:
-        warnings.warn(
+        warn_of_misfit(
             f"{path} is played with the statistics in {file}. If those are another "
-            "agent's, move one of the two to a folder of its own.",
-            MisfitWarning,
-            stacklevel=2,
+            "agent's, move one of the two to a folder of its own."
         )
     return read_statistics(file, run.normalises_rewards)
 

@@ -9,9 +9,10 @@ from typing import Any
 
 from gymnasium import spaces
 from stable_baselines3.common import torch_layers
-from torch import Tensor, nn
+from torch import nn
 
 from osf.agents.formats.stored_spaces import stored_space
+from osf.agents.formats.tensors import Tensors
 from osf.agents.networks import speed_up_convolutions
 
 POLICIES = {
@@ -34,7 +35,6 @@ CLASSES = {
 }
 """The options that name a class, with its module and the names that it may have."""
 OF_TRAINING_ALONE = re.compile(r":.*:|optimizer_.*|device|sde_net_arch")
-Weights = dict[str, Tensor]
 
 
 class CustomNetworkError(Exception):
@@ -48,7 +48,7 @@ class _NoOptimiser:
         pass
 
 
-def stored_policy(data: Mapping[str, Any], weights: Weights) -> Any:
+def stored_policy(data: Mapping[str, Any], weights: Tensors) -> Any:
     if (module := data["policy_class"].get("__module__")) not in POLICIES:
         raise CustomNetworkError(f"a policy class from {module}")
     observations, actions = (stored_space(data[f"{of}_space"]) for of in ("observation", "action"))
@@ -86,17 +86,17 @@ def _option(name: str, value: Any) -> Any:
     raise CustomNetworkError(f"{name} = {value[:100]}")
 
 
-def _usual_extractor(observations: spaces.Space[Any], weights: Weights) -> type[nn.Module]:
+def _usual_extractor(observations: spaces.Space[Any], weights: Tensors) -> type[nn.Module]:
     if isinstance(observations, spaces.Dict):
         return torch_layers.CombinedExtractor
     has_cnn = any("features_extractor.cnn." in name for name in weights)
     return torch_layers.NatureCNN if has_cnn else torch_layers.FlattenExtractor
 
 
-def _as_of_today(weights: Weights) -> Weights:
+def _as_of_today(weights: Tensors) -> Tensors:
     """An actor-critic's weights. Before version 1.8, actor and critic could share layers."""
     shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)
-    today: Weights = {}
+    today: Tensors = {}
     for name, tensor in weights.items():
         if found := re.fullmatch(r"mlp_extractor\.(\w+)_net\.(\d+)\.(\w+)", name):
             # A layer has two tensors, and with its activation takes two numbers.
@@ -111,7 +111,7 @@ def _as_of_today(weights: Weights) -> Weights:
     return today
 
 
-def _widths(weights: Weights) -> dict[str, list[int]]:
+def _widths(weights: Tensors) -> dict[str, list[int]]:
     def of(net: str) -> list[int]:
         biases = (re.fullmatch(rf"mlp_extractor\.{net}_net\.(\d+)\.bias", name) for name in weights)
         layers = sorted((int(found[1]), len(weights[found[0]])) for found in biases if found)

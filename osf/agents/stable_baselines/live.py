@@ -7,6 +7,7 @@ import gymnasium
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
+from osf.agents.loaded import with_spec
 from osf.agents.stable_baselines.agents import PolicyAgent, agent_around, is_overridden
 from osf.agents.stable_baselines.training import Training, normalisation, was_normalised
 from osf.errors import UserError
@@ -45,8 +46,8 @@ def live_agent(model: Any, env: str, device: str) -> PolicyAgent:
     training = Training(gamma, returns=returns, last_step=observed[1:], **known)
     agent = agent_around(model.policy, training, env, device)
     if own_env and agent.spec.observation == "pixels":
-        spec = replace(agent.spec, **_atari_settings(own_env))
-        return replace(agent, spec=spec, training=replace(agent.training, options={}))
+        agent = with_spec(agent, **_atari_settings(own_env))
+        return replace(agent, training=replace(agent.training, options={}))
     return agent
 
 
