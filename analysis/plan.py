@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from analysis.models import DEFAULT_MODEL, ModelName
+from analysis.models import DEFAULT_MODEL, DEFAULT_WITHIN, ModelName
 from osf.sections import Section
 
 FLAG_RULES = {"automated": "automated", "pastes": "max_pastes", "reloads": "max_reloads"}
@@ -72,13 +72,20 @@ class Plan(Section):
         "`confidence`, `response_time`, a rating scale's name, a keyed questionnaire's "
         "`NAME_score`, or one of `own_scores`.",
     )
+    secondary: list[str] = Field(
+        [],
+        max_length=20,
+        description="The outcomes that the report gives after it. The others are in its appendix.",
+    )
     contrasts: list[tuple[str, str]] = Field(
         [],
         description='Pairs of conditions to compare, such as `[["osf", "none"]]`. Effects are the '
         "first minus the second. Default: every pair, the later condition first.",
     )
     test: ModelName = Field(
-        DEFAULT_MODEL, description="The [statistical model](analysis.md#tests) of every outcome."
+        DEFAULT_MODEL,
+        description="The [statistical model](analysis.md#tests) of every outcome. With "
+        f"`session.within`, the default is `{DEFAULT_WITHIN}`.",
     )
     covariates: list[str] = Field(
         [],

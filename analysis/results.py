@@ -12,9 +12,10 @@ from analysis.export.schema import DesignRecord
 from analysis.models import checks, model_named
 from analysis.models.checks import Check, Reliability
 from analysis.models.comparisons import Comparison, Term, present
-from analysis.outcomes import descriptives
+from analysis.outcomes import descriptives, trends
 from analysis.outcomes.exclusions import Flow, only, participant_flow
-from analysis.outcomes.scores import keyed_answers, outcomes, scored_trials
+from analysis.outcomes.scores import keyed_answers, outcomes, periods, scored_trials
+from analysis.period_checks import PeriodChecks, period_checks
 from analysis.plan import Plan
 from analysis.sample import Sample
 
@@ -41,12 +42,9 @@ class OutcomeResult:
     against_guessing: list[Check] = field(default_factory=list)
     trial_model: list[Check] = field(default_factory=list)
     item_bootstrap: list[Check] = field(default_factory=list)
-
-    @property
-    def role(self) -> str:
-        if self.primary:
-            return "primary"
-        return "baseline" if self.outcome.is_baseline else "secondary"
+    periods: PeriodChecks | None = None
+    role: str = "primary"
+    """`primary`, `secondary`, `baseline`, or `exploratory` if the plan names other secondaries."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,16 @@ class Results:
     engagement: list[descriptives.Engagement]
     other_answers: list[descriptives.Answers]
     flags: list[descriptives.FlagCounts]
+    calibration: list[trends.Calibration]
+    positions: list[trends.Positions]
+    session_minutes: float | None
+    """The median length of the analysed participants' sessions."""
+
+    @property
+    def named_outcomes(self) -> list[OutcomeResult]:
+        """The primary outcome, and the secondary ones that the plan names."""
+        named = self.design.plan.secondary
+        return [found for found in self.outcomes if found.primary or found.outcome.name in named]
 
 
 def analyse(sample: Sample) -> Results:
@@ -100,6 +108,11 @@ def analyse(sample: Sample) -> Results:
         engagement=descriptives.engagement(analysed),
         other_answers=descriptives.other_answers(analysed),
         flags=descriptives.flag_counts(only(export, sample.assigned.index), analysed),
+        calibration=list(trends.calibration(analysed)),
+        positions=list(trends.positions(analysed)),
+        session_minutes=descriptives.number(
+            analysed.participants["duration_seconds"].dropna().median() / 60
+        ),
     )
 
 
@@ -124,41 +137,56 @@ def _main_tests(sample: Sample, outcome: Outcome) -> OutcomeResult:
         planned=planned,
         terms=planned.terms,
         without_exclusions=sample.compare(outcome.name, sample.assigned),
+        role=_role(outcome, sample.plan),
     )
+
+
+def _role(outcome: Outcome, plan: Plan) -> str:
+    if outcome.name == plan.primary:
+        return "primary"
+    if outcome.is_baseline:
+        return "baseline"
+    return "secondary" if outcome.name in plan.secondary or not plan.secondary else "exploratory"
 
 
 def _with_checks(sample: Sample, analysed: Export, outcome: Outcome) -> OutcomeResult:
     design, plan, people = analysed.design, sample.plan, sample.analysed
-    result = _main_tests(sample, outcome)
-    samples = {name: present(own) for name, own in sample.values(outcome.name, people).items()}
+    result = replace(_main_tests(sample, outcome), periods=period_checks(sample, outcome.name))
+    values, contrasts = sample.values(outcome.name, people), sample.contrasts_of(outcome.name)
+    samples = {name: present(own) for name, own in values.items()}
     if result.primary and len(design.sets) > 1:
-        in_set = {s.id: people[people["stimulus_set"] == s.id] for s in design.sets}
-        by_set = {name: sample.compare(outcome.name, own) for name, own in in_set.items()}
+        sets = sample.periods["stimulus_set"]
+        by_set = {s.id: sample.compare(outcome.name, people, sets == s.id) for s in design.sets}
         result = replace(result, by_set=by_set)
     if result.primary and (margin := plan.equivalence_margin):
-        tests = checks.equivalence(samples, sample.contrasts_of(outcome.name), margin, plan.alpha)
+        predictors = sample.predictors(outcome.name, people)
+        tests = checks.equivalence(values, contrasts, margin, plan.alpha, predictors)
         result = replace(result, equivalence=tests)
     if items := (design.scales() | design.keyed_scores()).get(outcome.name):
         answers = keyed_answers(analysed, items)
         arms = answers.index.get_level_values("condition")
-        blanks = (answers[i.id].isna() & arms.isin(i.conditions or list(samples)) for i in items)
+        blanks = (answers[i.id].isna() & arms.isin(design.outline().asked(i)) for i in items)
         result = replace(result, unanswered=sum(int(blank.sum()) for blank in blanks))
         if outcome.name in design.scales():
-            result = replace(result, reliability=checks.reliability(answers))
+            # Within subjects, a person's later answers are no further sample.
+            once = answers.dropna().groupby("participant").head(1)
+            result = replace(result, reliability=checks.reliability(once))
     if block := outcome.block:
         trials = scored_trials(analysed, block)
         by_arm = _guessing_baselines(design, block)
         first, *others = by_arm.values()
         shared = {rule: first[rule] for rule in first if all(rule in rules for rules in others)}
         asked = {stimuli.id: len(stimuli.scored_trials(block)) for stimuli in design.sets}
+        met = periods(analysed).reset_index()
+        met = met[met["condition"].isin(outcome.conditions)]
         result = replace(
             result,
-            unanswered=sum(asked[name] for name in people["stimulus_set"]) - len(trials),
+            unanswered=sum(asked[name] for name in met["stimulus_set"]) - len(trials),
             baselines=shared,
             baselines_by_arm=by_arm,
             against_guessing=checks.against_guessing(samples, by_arm),
-            trial_model=checks.trial_model(trials, sample.contrasts),
-            item_bootstrap=checks.item_bootstrap(trials, sample.contrasts),
+            trial_model=checks.trial_model(trials, contrasts),
+            item_bootstrap=checks.item_bootstrap(trials, contrasts),
         )
     return result
 
@@ -167,7 +195,7 @@ def _guessing_baselines(design: DesignRecord, block: str) -> dict[str, dict[str,
     """The score of each guessing rule that participants could follow, by condition."""
     chance = {"chance": fmean(1 / len(trial.options) for trial in design.scored_trials(block))}
     by_arm, shared = design.arm_baselines.get(block, {}), design.baselines.get(block, {})
-    return {arm: chance | by_arm.get(arm, shared) for arm in design.condition_names}
+    return {arm: chance | by_arm.get(arm, shared) for arm in design.outline().answering(block)}
 
 
 def _as_frozen(export: Export, plan: Plan) -> OutcomeResult | None:

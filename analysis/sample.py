@@ -1,6 +1,7 @@
 """An export's scores, who counts under a plan, and the planned test on any of them."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,22 @@ from analysis.export.reading import Export
 from analysis.models import model_named
 from analysis.models.comparisons import Comparison, Contrast, Predictors, compare, covariate_column
 from analysis.outcomes.exclusions import exclusion_reasons
-from analysis.outcomes.scores import PERIOD, outcomes, score, scored_trials
+from analysis.outcomes.scores import PERIOD, outcomes, periods, score, scored_trials, with_groups
 from analysis.plan import Plan, id_key
 from analysis.stats.basics import Floats
+
+Among: TypeAlias = "pd.Series[bool] | bool"
+"""Which rows of `Sample.periods` count, such as the first period's. True for all."""
 
 
 class Sample:
     """`assigned` and `analysed` are rows of participants.csv, before and after exclusions."""
 
     def __init__(self, export: Export, plan: Plan) -> None:
+        export = with_groups(export)
         self.export, self.plan = export, plan
         self.outcomes = {outcome.name: outcome for outcome in outcomes(export.design)}
-        self.scores = score(export, plan.covariates)
+        self.periods, self.scores = periods(export), score(export, plan.covariates)
         self.reasons = exclusion_reasons(export, self.scores, plan.exclusions)
         # Whoever returned the study took their consent back, and is in no result.
         self.assigned = export.participants.loc[self.reasons.index[self.reasons != "returned"]]
@@ -36,36 +41,72 @@ class Sample:
         return self.plan.covariates if is_adjusted else []
 
     def contrasts_of(self, outcome: str) -> list[Contrast]:
-        measured = set(self.outcomes[outcome].conditions)
-        return [pair for pair in self.contrasts if measured.issuperset(pair)]
+        measured = self.outcomes[outcome].conditions
+        if self.outcomes[outcome].is_outside_periods:
+            return Plan().pairs(measured)
+        return [pair for pair in self.contrasts if set(measured).issuperset(pair)]
 
-    def scores_of(self, people: pd.DataFrame) -> pd.DataFrame:
-        return self.scores[self.scores.index.get_level_values("participant").isin(people.index)]
+    def scores_of(self, people: pd.DataFrame, among: Among = True) -> pd.DataFrame:
+        """These people's scores."""
+        is_theirs = self.scores.index.get_level_values("participant").isin(people.index)
+        return self.scores[is_theirs & among]
 
-    def values(self, outcome: str, people: pd.DataFrame) -> dict[str, Floats]:
+    def values(
+        self, outcome: str, people: pd.DataFrame, among: Among = True
+    ) -> dict[str, Floats]:
         """An outcome's scores by condition. Someone who lacks a covariate counts as missing."""
-        known = self.scores_of(people)
+        known = self.scores_of(people, among)
         scores = known[outcome].where(known[self.covariates_of(outcome)].notna().all(axis=1))
         return _by_condition(scores, self.outcomes[outcome].conditions)
 
-    def compare(self, outcome: str, people: pd.DataFrame) -> Comparison:
-        known, names = self.scores_of(people), self.covariates_of(outcome)
-        conditions, trials = self.outcomes[outcome].conditions, None
-        model, block = model_named(self.plan.test), self.outcomes[outcome].block
-        if block and model.fits_trials(len(self.export.design.scored_trials(block))):
-            complete = known[names].dropna().rename(columns=covariate_column)
-            trials = scored_trials(self.export, block)
-            whose = pd.MultiIndex.from_frame(trials[PERIOD])
-            columns = {name: complete[name].reindex(whose).to_numpy() for name in complete.columns}
-            trials = trials.assign(**columns)[whose.isin(complete.index)]
-        covariates = {name: _by_condition(known[name], conditions) for name in names}
+    def compare(
+        self,
+        outcome: str,
+        people: pd.DataFrame,
+        among: Among = True,
+        test: str | None = None,
+    ) -> Comparison:
+        """The planned test, or its counterpart where nobody has two scores to pair."""
+        test = test or self.plan.test
+        if not (self._is_repeated(outcome, among) or model_named(test).compares_between):
+            test = model_named(test).counterpart
         return compare(
-            self.values(outcome, people),
+            self.values(outcome, people, among),
             self.contrasts_of(outcome),
-            self.plan.test,
+            test,
             self.plan.alpha,
-            Predictors(self.export.design.factors, covariates, trials),
+            self.predictors(outcome, people, among, test),
         )
+
+    def predictors(
+        self, outcome: str, people: pd.DataFrame, among: Among = True, test: str | None = None
+    ) -> Predictors:
+        """`test` names the model, which says whether it needs the single answers."""
+        design, block = self.export.design, self.outcomes[outcome].block
+        conditions = self.outcomes[outcome].conditions
+        known, names = self.scores_of(people, among), self.covariates_of(outcome)
+        met = self.periods.loc[known.index]
+        if design.within and not design.within.rotates_sets:  # A set then goes with a person.
+            met = met.assign(stimulus_set="")
+        is_repeated, trials = self._is_repeated(outcome, among), None
+        if block and test and model_named(test).fits_trials(len(design.scored_trials(block))):
+            columns = known[names].dropna().rename(columns=covariate_column)
+            columns = columns.assign(period=met["period"]) if is_repeated else columns
+            trials = scored_trials(self.export, block).join(columns, on=PERIOD, how="inner")
+        rows = met.reset_index()
+        return Predictors(
+            design.factors,
+            {name: _by_condition(known[name], conditions) for name in names},
+            trials,
+            {name: rows[rows["condition"] == name] for name in conditions if is_repeated},
+        )
+
+    def _is_repeated(self, outcome: str, among: Among) -> bool:
+        """Whether the design gives a participant several of these scores."""
+        if not self.export.design.within or self.outcomes[outcome].is_outside_periods:
+            return False
+        picked = self.periods[(self.periods["period"] > 0) & among]
+        return among is True or picked.index.get_level_values("participant").has_duplicates
 
 
 def _by_condition(scores: "pd.Series[float]", conditions: Sequence[str]) -> dict[str, Floats]:

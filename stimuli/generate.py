@@ -49,19 +49,19 @@ def generate(
     progress: Progress = no_progress,
     renew: bool = False,
     remark: Callable[[Manifest], str] = lambda manifest: "",
-    other_seconds: Mapping[str, float] | None = None,
+    minutes: Callable[[Manifest], float] | None = None,
 ) -> tuple[Manifest, Change]:
     """The manifest of `folder/bundle`, and what was done to the bundle.
 
-    `remark` gives a sentence for the contact sheet's audit. `other_seconds` has, by condition,
-    how long a session takes beside its tasks.
+    `remark` gives a sentence for the contact sheet's audit. `minutes` gives a session's length,
+    which depends on its pages too.
     """
     bundle, cache = folder / "bundle", Cache(folder / ".cache")
 
     def as_worded(manifest: Manifest) -> Manifest:
         """With the audit's figures that change without a new bundle."""
         counted = with_word_counts(manifest, wording_of(manifest, settings, text))
-        return with_session_length(counted, other_seconds or {})
+        return with_session_length(counted, minutes(counted)) if minutes else counted
 
     def build() -> Manifest:
         # Imported here, so that an unchanged study is done in a moment.

@@ -1,7 +1,6 @@
 """Refuses an export whose files contradict each other, or from which something is gone."""
 
 from collections import Counter
-from itertools import product
 from typing import get_args
 
 import numpy as np
@@ -11,6 +10,7 @@ from analysis.export import schema
 from analysis.export.csv_file import MEND, CsvFile
 from analysis.export.questions import BETWEEN_OPTIONS, QUESTION_BLOCKS, QuestionRecord
 from analysis.export.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE, DesignRecord
+from analysis.export.within import BETWEEN_PERIODS, in_turn, met_in_turn
 from osf.errors import UserError
 
 
@@ -33,8 +33,8 @@ def check_phase(people: CsvFile, responses: CsvFile, design: DesignRecord) -> No
     """The checks on tables from which the other phase's rows have been removed."""
     _check_trials(responses, design)
     _check_questions(people, responses, design)
-    _check_trials_are_of_their_set(people, responses, design)
     _check_conditions(people, responses, design)
+    _check_trials_are_of_their_set(people, responses, design)
     _check_none_is_missing(people, responses, design)
     _check_summaries(people, responses)
 
@@ -54,12 +54,18 @@ def _check_participants(table: CsvFile, design: DesignRecord) -> None:
     placed = (rows["phase"] == design.phase) & (
         (rows["condition"] != "") | (rows["stimulus_set"] != "") | (rows["status"] == "completed")
     )
+    periods, sets = design.within.periods if design.within else 1, {s.id for s in design.sets}
+    rotations = map(in_turn, rows["stimulus_set"].unique())
     known = {
-        "condition": design.condition_names,
-        "stimulus_set": [stimuli.id for stimuli in design.sets],
+        "condition": design.arms,
+        "stimulus_set": [
+            BETWEEN_PERIODS.join(own) for own in rotations if len(own) == periods and {*own} <= sets
+        ],
     }
     for column, names in known.items():
         table.refuse(placed & ~rows[column].isin(names), column, f"is not in {DESIGN_FILE}")
+    if design.within:
+        table.require_filled(placed, "periods_completed")
 
 
 def _check_withheld(design: DesignRecord) -> None:
@@ -76,7 +82,8 @@ def _check_withheld(design: DesignRecord) -> None:
 
 def _check_trials(table: CsvFile, design: DesignRecord) -> None:
     rows = table.rows[table.rows["block"].isin([*design.trial_blocks, *QUESTION_BLOCKS])]
-    table.refuse(rows.duplicated(["participant", "block", "item"]), "item", "is answered twice")
+    once = ["participant", "block", "item", *["condition"] * bool(design.within)]
+    table.refuse(rows.duplicated(once), "item", "is answered twice")
     for block in design.trial_blocks:
         trials = [trial for s in design.sets for trial in s.trials if trial.block == block]
         answers = rows[rows["block"] == block]
@@ -100,13 +107,15 @@ def _check_questions(people: CsvFile, table: CsvFile, design: DesignRecord) -> N
     rows = table.rows[table.rows["block"].isin(QUESTION_BLOCKS)]
     known = [question.id for question in design.questions]
     table.refuse(~rows["item"].isin(known), "item", f"is not in {DESIGN_FILE}")
-    arms = people.rows.set_index("participant")["condition"]
+    first = people.rows.set_index("participant")["condition"].map(lambda arm: in_turn(arm)[0])
     for question in design.answered_questions:
         own = rows[rows["item"] == question.id]
         if not question.optional:
             table.require_filled(table.rows["item"] == question.id, question.column)
         if question.conditions:
-            foreign = ~own["participant"].map(arms).isin(question.conditions)
+            is_in_period = (own["condition"] != "") & bool(design.within)
+            shown = own["condition"].where(is_in_period, own["participant"].map(first))
+            foreign = ~shown.isin(question.conditions)
             table.refuse(foreign, "item", "is not asked in their condition")
         if question.points:
             _check_points(table, own, "value", question.points)
@@ -137,7 +146,7 @@ def _check_trials_are_of_their_set(
     people: CsvFile, responses: CsvFile, design: DesignRecord
 ) -> None:
     rows = responses.rows[responses.rows["block"].isin(design.trial_blocks)]
-    assigned = rows["participant"].map(people.rows.set_index("participant")["stimulus_set"])
+    assigned = _of_their_period(people, rows)["stimulus_set"].fillna("")
     for stimuli in design.sets:
         foreign = (assigned == stimuli.id) & ~rows["item"].isin(
             [trial.id for trial in stimuli.trials]
@@ -146,23 +155,43 @@ def _check_trials_are_of_their_set(
     responses.refuse(assigned == "", "participant", f"has no stimulus_set in {PARTICIPANTS_FILE}")
 
 
+def _of_their_period(people: CsvFile, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `period` and `stimulus_set`. One without a condition has the first period's."""
+    met = met_in_turn(people.rows.set_index("participant"))
+    outside = met[(met["period"] == 1) & (met["condition"] != "")].assign(condition="")
+    known = pd.concat([met, outside]).set_index("condition", append=True)
+    return known.reindex(pd.MultiIndex.from_frame(rows[["participant", "condition"]])).set_axis(
+        rows.index
+    )
+
+
 def _check_conditions(people: CsvFile, responses: CsvFile, design: DesignRecord) -> None:
     """Scores go by these cells, so a wrong one would move an answer to another arm, or lose it."""
-    rows = responses.rows
+    rows, has_none = responses.rows, responses.rows["condition"] == ""
     responses.require_among("condition", ["", *design.condition_names], f"in {DESIGN_FILE}")
-    assigned = rows["participant"].map(people.rows.set_index("participant")["condition"])
-    is_unassigned_yet = (rows["block"] == "comprehension") & (rows["condition"] == "")
-    wrong = (rows["condition"] != assigned) & ~is_unassigned_yet
+    periods = _of_their_period(people, rows)["period"]
+    wrong = periods.isna() | (has_none & (rows["block"] != "comprehension"))
+    if design.within:
+        asked_in = rows["item"].map({q.id: q.asked_in for q in design.questions})
+        blocks = asked_in.where(rows["block"].isin(QUESTION_BLOCKS), rows["block"])
+        is_scored = rows["block"].isin([*design.trial_blocks, *QUESTION_BLOCKS])
+        is_outside = ~blocks.isin([*design.within.repeated, *design.within.rankings])
+        wrong = periods.isna() | (is_scored & (has_none != is_outside))
     responses.refuse(wrong, "condition", f"is not the one that they have in {PARTICIPANTS_FILE}")
+    if design.within:
+        fault = f"is not that condition's place in their order in {PARTICIPANTS_FILE}"
+        responses.refuse(~has_none & (rows["period"] != periods), "period", fault)
 
 
 def _check_none_is_missing(people: CsvFile, responses: CsvFile, design: DesignRecord) -> None:
     """Nothing can be skipped, so whoever completed the session has all of its rows."""
     cells = list(zip(people.rows["condition"], people.rows["stimulus_set"], strict=True))
-    for block, in_cell in _rows_of_a_session(responses, design).items():
-        whole = pd.Series([in_cell.get(cell, 0) for cell in cells], people.rows.index, float)
-        due = whole.where(people.rows["status"] == "completed", 0)
-        require_rows(people, responses, block, due)
+    completed, present = people.rows["status"] == "completed", set(responses.rows["block"].unique())
+    whole = {cell: _rows_of_a_session(design, *cell, present) for cell in set(cells) if all(cell)}
+    for block in design.blocks:
+        due = pd.Series([whole.get(cell, Counter())[block] for cell in cells], people.rows.index)
+        if due.any():
+            require_rows(people, responses, block, due.astype(float).where(completed, 0))
 
 
 def require_rows(people: CsvFile, responses: CsvFile, block: str, due: "pd.Series[float]") -> None:
@@ -178,24 +207,24 @@ def require_rows(people: CsvFile, responses: CsvFile, block: str, due: "pd.Serie
 
 
 def _rows_of_a_session(
-    responses: CsvFile, design: DesignRecord
-) -> dict[str, dict[tuple[str, str], int]]:
-    """How many rows a whole session gives: by block, and then by condition and stimulus set."""
-    counts: dict[str, dict[tuple[str, str], int]] = {}
-    present = set(responses.rows["block"].unique())
-    for arm, stimuli in product(design.condition_names, design.sets):
-        blocks = Counter(trial.block for trial in stimuli.trials)
+    design: DesignRecord, order: str, sets: str, present: set[str]
+) -> Counter[str]:
+    """How many rows of each block a whole session gives. `present` has the export's blocks."""
+    rows, trials = Counter[str](), {stimuli.id: stimuli.trials for stimuli in design.sets}
+    for period, (arm, stimuli) in enumerate(zip(in_turn(order), in_turn(sets), strict=True), 1):
+        due = [(trial.block, trial.block, 1) for trial in trials[stimuli]]
         asked = (question for question in design.answered_questions if question.is_asked_in(arm))
-        blocks.update(question.block for question in asked if question.stores != "text")
-        # No test depends on these, so an export may be published without them.
+        due += [(q.asked_in, q.block, 1) for q in asked if q.stores != "text"]
+        # No test depends on lessons and checks, so an export may be published without them.
         for task in design.tasks:
             if not task.is_answered and task.name in present:
-                blocks[task.name] = task.items_by_arm.get(arm, task.items)
-        if "attention" in present:
-            blocks["attention"] = design.attention_checks
-        for block, count in blocks.items():
-            counts.setdefault(block, {})[arm, stimuli.id] = count
-    return counts
+                due.append((task.name, task.name, task.items_by_arm.get(arm, task.items)))
+        for asked_in, block, count in due:
+            if period == 1 or (design.within and design.within.is_by_condition(asked_in)):
+                rows[block] += count
+    if "attention" in present:
+        rows["attention"] = design.attention_checks
+    return rows
 
 
 def _check_summaries(people: CsvFile, responses: CsvFile) -> None:
@@ -208,9 +237,10 @@ def _check_summaries(people: CsvFile, responses: CsvFile) -> None:
         rows = responses.rows[responses.rows["block"] == block]
         if len(rows):
             counted = _per_participant(people, rows[rows["correct"] == mark])
-            asked = _per_participant(people, rows) > 0
-            stated = people.rows[column]
-            wrong = (stated != counted) & (asked | stated.notna())
+            asked, stated = _per_participant(people, rows), people.rows[column]
+            if schema.COLUMNS[PARTICIPANTS_FILE][column] == "flag":  # It says that all were right.
+                counted = ((counted == asked) & (asked > 0)).astype(float)
+            wrong = (stated != counted) & ((asked > 0) | stated.notna())
             people.refuse(wrong, column, f"contradicts their {block} rows in {RESPONSES_FILE}")
 
 

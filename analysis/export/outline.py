@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis.export.questions import QuestionRecord, by_outcome
+from analysis.export.within import WithinRecord
 from analysis.formats import decimal, percent, points
 
 _CREDIT = "the mean Q-value of their predictions, from 0 for the worst answer to 1 for the best"
@@ -21,11 +22,13 @@ class Outcome:
     block: str | None = None
     """The task whose right answers it counts, if it is an accuracy."""
     conditions: list[str] = field(default_factory=list)
-    """The conditions in which it is measured."""
+    """The conditions in which it is measured, or the groups if it `is_outside_periods`."""
     is_baseline: bool = False
     """Whether it is measured before the arms differ, so that only chance can set them apart."""
     spans_baseline: bool = False
     """Whether it is asked both before and after that. Its meaning says which answers count."""
+    is_outside_periods: bool = False
+    """Whether a within-subjects study measures it just once, and so in no condition."""
 
     @property
     def difference_unit(self) -> str:
@@ -66,6 +69,22 @@ class Outline:
     """The blocks that every participant finishes before the arms begin to differ."""
     first_difference: str
     pools_baselines: bool = False
+    within: WithinRecord | None = None
+
+    def is_outside_periods(self, block: str) -> bool:
+        return self.within is not None and not self.within.is_by_condition(block)
+
+    def answering(self, block: str) -> list[str]:
+        """The conditions that a block's answers belong to. Outside the periods, the groups."""
+        if self.within and self.is_outside_periods(block):
+            return list(self.within.groups)
+        return list(self.conditions)
+
+    def asked(self, question: QuestionRecord) -> list[str]:
+        """Those of `answering` in which a question is asked."""
+        members = self.within.groups if self.within else {}
+        names = self.answering(question.asked_in)
+        return [name for name in names if question.is_asked_in(members.get(name, [name])[0])]
 
     @property
     def never_differs(self) -> bool:
@@ -76,12 +95,15 @@ class Outline:
     def timed_task(self) -> str | None:
         """The task whose trials give the response time: the first one that is no pretest."""
         names = (task.name for task in self.tasks if task.has_trials)
-        return min(names, key=lambda name: name in self.before_arms, default=None)
+        return min(
+            names, key=lambda n: (n in self.before_arms, self.is_outside_periods(n)), default=None
+        )
 
     def scored_blocks(self, blocks: list[str]) -> list[str]:
         """The blocks that count towards a score over them all. A pretest would dilute it."""
         later = [block for block in blocks if block not in self.before_arms]
-        return later if later and not self.pools_baselines else blocks
+        blocks = later if later and not self.pools_baselines else blocks
+        return [block for block in blocks if not self.is_outside_periods(block)] or blocks
 
     def scored_questions(self, block: str) -> dict[str, list[QuestionRecord]]:
         """The `rating` or `keyed` questions that count towards each outcome."""
@@ -108,7 +130,7 @@ class Outline:
         if timed := self.timed_task:
             meaning = f"the median seconds to answer a {timed} trial"
             yield self._taken_in([timed], Outcome("response_time", "Response time", meaning))
-        yield from self._question_outcomes("rating", _rating_scale)
+        yield from self._question_outcomes("rating", self._rating_or_ranking)
 
     def task_outcomes(self) -> Iterator[Outcome]:
         """Accuracies, partial credits, and rates of hits and false alarms: shares from 0 to 1."""
@@ -138,9 +160,17 @@ class Outline:
         for name, items in by_outcome(self.questions, block).items():
             yield self._asked_by(items, describe(name, scored[name]))
 
+    def _rating_or_ranking(self, name: str, items: list[QuestionRecord]) -> Outcome:
+        if self.within and name in self.within.rankings:
+            top = self.within.periods
+            meaning = f"the rank that they gave, from 1 for their last to {top} for their first"
+            return Outcome(name, f"Ranked {name}", meaning, (1, top))
+        return _rating_scale(name, items)
+
     def _asked_by(self, items: list[QuestionRecord], outcome: Outcome) -> Outcome:
-        arms = [arm for arm in self.conditions if any(item.is_asked_in(arm) for item in items)]
-        return replace(self._taken_in([item.asked_in for item in items], outcome), conditions=arms)
+        outcome = self._taken_in([item.asked_in for item in items], outcome)
+        asked = {name for item in items for name in self.asked(item)}
+        return replace(outcome, conditions=[name for name in outcome.conditions if name in asked])
 
     def _taken_in(self, blocks: list[str], outcome: Outcome) -> Outcome:
         """The outcome with its conditions, and with whether it comes before the arms differ."""
@@ -149,8 +179,16 @@ class Outline:
             which = "with" if self.pools_baselines else "without"
             meaning = f"{outcome.meaning}, {which} the answers from before the arms differed"
             outcome = replace(outcome, meaning=meaning, spans_baseline=True)
-        is_baseline = all(is_before) and bool(self.first_difference)
-        return replace(outcome, conditions=list(self.conditions), is_baseline=is_baseline)
+        scored = self.scored_blocks(blocks)
+        if set(blocks) - {*scored, *self.before_arms}:
+            meaning = f"{outcome.meaning}, without the answers from after the last period"
+            outcome = replace(outcome, meaning=meaning, spans_baseline=True)
+        return replace(
+            outcome,
+            conditions=self.answering(scored[0]),
+            is_baseline=all(is_before) and bool(self.first_difference),
+            is_outside_periods=self.is_outside_periods(scored[0]),
+        )
 
 
 def _keyed_score(name: str, items: list[QuestionRecord]) -> Outcome:

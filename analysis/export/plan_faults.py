@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.export.outline import Outcome, Outline
-from analysis.models import adjusting_models, model_named
+from analysis.models import DEFAULT_WITHIN, adjusting_models, model_named
 from analysis.plan import Plan
 from osf.errors import Fault, UserError, suggest
 
@@ -24,22 +24,42 @@ def faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
         if measured.setdefault(outcome.name, outcome) is not outcome:
             problem = f"The rating scale '{outcome.name}' has an outcome's name. Rename it."
             yield Fault(("session", "questionnaires"), problem)
-    taken = [*measured, "participant", "condition"]
+    taken = [*measured, "participant", "condition", *["period"] * bool(outline.within)]
     for name in plan.own_outcomes:
         if name.casefold() in map(str.casefold, taken):
             yield Fault(("analysis", "own_scores"), f"'{name}' is taken. Rename that column.")
         taken.append(name)
     outcomes = {outcome.name: outcome for outcome in outline.outcomes(plan.own_outcomes)}
     yield from _primary_faults(plan, outline, outcomes)
+    for name in plan.secondary:
+        if name not in outcomes:
+            problem = f"this study does not measure '{name}'. {suggest(name, outcomes)}"
+            yield Fault(("analysis", "secondary"), problem, ["analysis.own_scores"], name)
+    yield from _test_faults(plan, outline)
     for name in dict.fromkeys(plan.covariates):
         yield from _covariate_faults(name, plan, outline, outcomes | measured)
-    if plan.covariates and not _may_adjust(plan.test):
-        advice = f"Set test = {adjusting_models()}, or remove them."
-        problem = f'the test "{plan.test}" takes none. {advice}'
-        yield Fault(("analysis", "covariates"), problem, rests_on=["analysis.test"])
     if plan.exclusions.min_response_seconds and not outline.timed_task:
         problem = "this study has no trials to time. Use min_minutes."
         yield Fault(("analysis", "exclusions", "min_response_seconds"), problem)
+
+
+def _test_faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
+    try:
+        model = model_named(plan.test)
+    except ModuleNotFoundError:  # A host has no SciPy. `deploy` has checked its plan.
+        return
+    if plan.covariates and not model.adjusts:
+        advice = f"Set test = {adjusting_models()}, or remove them."
+        problem = f'the test "{plan.test}" takes none. {advice}'
+        yield Fault(("analysis", "covariates"), problem, rests_on=["analysis.test"])
+    if outline.within and not model.compares_within:
+        problem = "compares different people, and here each meets several conditions"
+    elif not outline.within and not model.compares_between:
+        problem = "pairs a person's scores, and here each meets one condition"
+    else:
+        return
+    other = model.counterpart or DEFAULT_WITHIN
+    yield Fault(("analysis", "test"), f'"{plan.test}" {problem}. Set test = "{other}".')
 
 
 def _primary_faults(plan: Plan, outline: Outline, outcomes: dict[str, Outcome]) -> Iterator[Fault]:
@@ -61,8 +81,12 @@ def _primary_faults(plan: Plan, outline: Outline, outcomes: dict[str, Outcome]) 
             "session.order."
         )
         yield Fault(key, problem, rests_on)
+    elif primary.is_outside_periods:
+        problem = f"'{plan.primary}' is measured just once, and so in no condition."
+        yield Fault(key, f"{problem} Put its block into the repeat of session.order.", rests_on)
     compared = {name for pair in plan.pairs(outline.conditions) for name in pair}
-    if unasked := [a for a in outline.conditions if a in compared and a not in primary.conditions]:
+    unasked = [a for a in outline.conditions if a in compared and a not in primary.conditions]
+    if unasked and not primary.is_outside_periods:
         problem = (
             f"'{plan.primary}' is not measured in '{unasked[0]}'. Ask it there too, or list "
             "contrasts without that condition."
@@ -85,6 +109,12 @@ def _covariate_faults(
         yield Fault(key, problem, ["analysis.own_scores"], name)
     elif name == plan.primary or plan.covariates.count(name) > 1:
         yield Fault(key, f"'{name}' is in the model twice. Remove it here.", ["analysis.primary"])
+    elif outline.within and not measured[name].is_outside_periods:
+        problem = (
+            f"'{name}' is measured in each period, so an earlier condition may have changed it. "
+            "Measure it before the repeat in session.order, or remove it here."
+        )
+        yield Fault(key, problem)
     elif name in plan.own_outcomes or not (measured[name].is_baseline or outline.never_differs):
         since = f" (with '{first}')" if first else ""
         problem = (
@@ -93,10 +123,3 @@ def _covariate_faults(
             "through session.order, or remove it here."
         )
         yield Fault(key, problem)
-
-
-def _may_adjust(test: str) -> bool:
-    try:
-        return model_named(test).adjusts
-    except ModuleNotFoundError:  # A host has no SciPy. `deploy` has checked its plan.
-        return True

@@ -28,7 +28,7 @@ class Export:
     """Indexed by participant."""
     responses: pd.DataFrame
     own_scores: dict[str, "pd.Series[float]"] = field(default_factory=dict)
-    """The researcher's own scores, by outcome and participant."""
+    """The researcher's own scores, by outcome and participant, and within subjects condition."""
     unmatched_scores: list[int] = field(default_factory=list)
     """The numbers of the rows in the table of those scores that match no participant."""
 
@@ -39,8 +39,9 @@ def read_export(folder: Path) -> Export:
     flags = {flag for plan in plans for flag in plan.exclusions.flag_limits()}
     # Times may be removed before publishing, and a flag matters only if a rule goes by it.
     optional = {"finished_at", "pseudonym", *FLAG_RULES} - flags
+    optional |= set() if design.within else {"periods_completed", "period"}
     people = CsvFile(folder / PARTICIPANTS_FILE, optional)
-    responses = CsvFile(folder / RESPONSES_FILE, {"position", *earlier.absent_columns(design)})
+    responses = CsvFile(folder / RESPONSES_FILE, {"position", *optional, *earlier.absent_columns(design)})
     check_whole_files(people, responses, design)
     people.rows = people.rows[people.rows["phase"] == design.phase]
     responses.rows = responses.rows[responses.rows["participant"].isin(people.rows["participant"])]

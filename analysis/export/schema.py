@@ -15,6 +15,7 @@ from analysis.export.audit import AuditRecord
 from analysis.export.outline import AnsweredTask, Outline
 from analysis.export.questions import QuestionRecord
 from analysis.export.tasks import AnyTaskRecord
+from analysis.export.within import WithinRecord
 from analysis.models import model_named
 from analysis.plan import Plan
 
@@ -155,6 +156,8 @@ class DesignRecord(_Record):
     pages: list[PageRecord] = []
     order: list[str | list[list[str]]] = []
     """The blocks' names. A list holds groups of blocks that are shuffled for each participant."""
+    within: WithinRecord | None = None
+    """None if each participant gets one condition."""
     before_arms: list[str] = []
     """The blocks that every participant finishes before the arms begin to differ."""
     first_difference: str = ""
@@ -166,6 +169,7 @@ class DesignRecord(_Record):
     clip_seconds: float
     """The length of an explanation clip."""
     playback_speed: float | None = None
+    turn_based: bool = False
     masked: bool | None = None
     """Whether clips hid a part of the screen, such as the score."""
     audit: AuditRecord | None = None
@@ -201,6 +205,11 @@ class DesignRecord(_Record):
     @property
     def condition_names(self) -> list[str]:
         return [condition.name for condition in self.conditions]
+
+    @property
+    def arms(self) -> list[str]:
+        """What participants are assigned to: the conditions, or their orders."""
+        return self.within.orders if self.within else self.condition_names
 
     @property
     def lesson_blocks(self) -> list[str]:
@@ -299,6 +308,7 @@ class DesignRecord(_Record):
             self.before_arms,
             self.first_difference,
             self.pools_baselines,
+            self.within,
         )
 
 

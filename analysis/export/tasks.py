@@ -21,6 +21,12 @@ class TaskRecord(BaseModel):
     """Each arm's number of items, where arms have different numbers of media files."""
     agent: str = ""
     """The agent whose play its lessons or trials show."""
+    agents: list[str] = []
+    """The agents that the stimulus sets take in turn, if they differ."""
+    options: dict[str, str] = {}
+    """The wording of its trials' answers, by key."""
+    horizons: list[float] = []
+    """How far past their clips' ends its trials ask: in moves if the game goes by turns."""
     is_media: bool = False
     has_feedback: bool = False
     """Whether each trial is followed by its outcome and the arm's explanation."""

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Literal
 MODELS = {
     "mann-whitney": "analysis.models.mann_whitney:MannWhitneyModel",
     "welch": "analysis.models.welch:WelchModel",
+    "wilcoxon": "analysis.models.within.wilcoxon:WilcoxonModel",
+    "paired-t": "analysis.models.within.paired_t:PairedTModel",
     "linear": "analysis.models.linear:LinearModel",
     "mixed": "analysis.models.mixed:MixedModel",
 }
-DEFAULT_MODEL = "mann-whitney"
+DEFAULT_MODEL, DEFAULT_WITHIN = "mann-whitney", "wilcoxon"
+OF_SCORES = "linear"
+"""The model that gives factors' and periods' effects, where the planned one does not."""
 
 if TYPE_CHECKING:
     from analysis.models.model import Model

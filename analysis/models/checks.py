@@ -3,18 +3,17 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from analysis.models.comparisons import Contrast, testable
+from analysis.models.comparisons import Contrast, Predictors, testable
 from analysis.stats.basics import Floats, Interval, NotComputableError, holm
 from analysis.stats.counts import binomial
-from analysis.stats.means import TTest, one_sample, welch
+from analysis.stats.means import one_sample
 from analysis.stats.reliability import cronbach_alpha
 from analysis.stats.ties import TIE_DECIMALS
-from analysis.stats.trials import crossed_bootstrap, log_odds, log_odds_ratio
+from analysis.stats.trials import crossed_bootstrap, log_odds_ratio
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,8 @@ def _family(contrasts: Sequence[Contrast], run: Callable[[str, str], Check]) -> 
 def trial_model(trials: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[Check]:
     """Each contrast's odds ratio of a right answer, by a logistic GEE."""
 
-    @cache
-    def fit(condition: str) -> TTest:
-        return log_odds(trials[trials["condition"] == condition])
-
     def run(a: str, b: str) -> Check:
-        test = log_odds_ratio(fit(a), fit(b))
+        test = log_odds_ratio(*(trials[trials["condition"] == name] for name in (a, b)))
         low, high = test.interval()
         interval = math.exp(low), math.exp(high)
         return Check(a, b, math.exp(test.estimate), interval, test.t, test.df, test.p)
@@ -107,12 +102,16 @@ def against_guessing(
 
 
 def equivalence(
-    samples: Mapping[str, Floats], contrasts: Sequence[Contrast], margin: float, alpha: float
+    values: Mapping[str, Floats],
+    contrasts: Sequence[Contrast],
+    margin: float,
+    alpha: float,
+    predictors: Predictors | None = None,
 ) -> list[Check]:
     """Two one-sided tests of the means, with the matching interval at level 1 - 2α."""
 
     def run(a: str, b: str) -> Check:
-        test = welch(*testable(samples, (a, b)))
+        test = (predictors or Predictors()).mean_difference(values, a, b)
         t = (margin - abs(test.estimate)) / test.error
         interval = test.interval(1 - 2 * alpha)
         return Check(a, b, test.estimate, interval, t, test.df, test.equivalence_p(margin))

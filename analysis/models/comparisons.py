@@ -10,9 +10,10 @@ import pandas as pd
 from analysis.models import model_named
 from analysis.stats.basics import Floats, Interval, NotComputableError, holm
 from analysis.stats.hypotheses import Factors
-from analysis.stats.means import one_sample, welch
-from analysis.stats.ranks import KruskalWallis
-from analysis.stats.ties import with_exact_ties
+from analysis.stats.means import TTest, one_sample, welch
+from analysis.stats.ranks import Omnibus
+from analysis.stats.ties import tied_differences, with_exact_ties
+from analysis.stats.within.paired import paired_t
 
 Contrast = tuple[str, str]
 
@@ -54,6 +55,10 @@ class Pair:
     problem: str | None = None
     odds_ratio: float | None = None
     odds_ratio_interval: Interval | None = None
+    n: int | None = None
+    """How many people have a score in both conditions. None if different people met them."""
+    test: str | None = None
+    """The model that tested it, where that is the counterpart of the comparison's own."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,30 @@ class Predictors:
     """Each covariate's values by group, in the order of the scores."""
     trials: pd.DataFrame | None = None
     """An accuracy's single answers: `participant`, `condition`, `item`, `correct`, covariates."""
+    periods: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Within subjects, each score's `participant`, `period` and `stimulus_set`, by group."""
+
+    def by_person(self, values: Mapping[str, Floats], names: Sequence[str]) -> pd.DataFrame:
+        """The scores with a row for each person who met all these conditions."""
+        if not self.periods:
+            return pd.DataFrame(columns=list(names))
+        own = {n: pd.Series(values[n], pd.Index(self.periods[n]["participant"])) for n in names}
+        return pd.concat(own, axis=1, join="inner")
+
+    def differences(self, values: Mapping[str, Floats], a: str, b: str) -> Floats | None:
+        """Each person's score in `a` less that in `b`, or None if different people met them."""
+        if (scores := self.by_person(values, (a, b))).empty:
+            return None
+        differences = present((scores[a] - scores[b]).to_numpy(float))
+        if len(differences) < 2:
+            raise NotComputableError(f"fewer than two people have a value in “{a}” and in “{b}”")
+        return tied_differences(differences)
+
+    def mean_difference(self, values: Mapping[str, Floats], a: str, b: str) -> TTest:
+        """The paired t test if the same people met both conditions, and otherwise Welch's."""
+        if (differences := self.differences(values, a, b)) is not None:
+            return paired_t(differences)
+        return welch(*testable({name: present(values[name]) for name in (a, b)}, (a, b)))
 
 
 @dataclass(frozen=True)
@@ -103,7 +132,7 @@ class Comparison:
     test: str
     alpha: float
     groups: list[Group]
-    omnibus: KruskalWallis | None
+    omnibus: Omnibus | None
     omnibus_problem: str | None
     pairs: list[Pair]
     covariates: list[str] = field(default_factory=list)
@@ -111,6 +140,7 @@ class Comparison:
     factor_tests: list[FactorTest] = field(default_factory=list)
     terms_problem: str | None = None
     converged: bool = True
+    period_test: FactorTest | None = None
 
     def group(self, name: str) -> Group:
         return next(group for group in self.groups if group.name == name)
@@ -140,11 +170,10 @@ def compare(
 ) -> Comparison:
     """Describe the groups and test the contrasts. A missing value is NaN."""
     values = _tied_across_groups(values)
-    samples = {name: present(scores) for name, scores in values.items()}
-    groups = [_describe(name, samples[name], len(values[name])) for name in values]
+    groups, predictors = [describe(name, values[name]) for name in values], predictors or Predictors()
     described = Comparison(test, alpha, groups, None, None, [Pair(a, b) for a, b in contrasts])
-    described = described.tested(lambda pair: _with_difference(samples, pair))
-    comparison = model_named(test).run(described, values, predictors or Predictors())
+    described = described.tested(lambda pair: _with_difference(values, predictors, pair))
+    comparison = model_named(test).run(described, values, predictors)
     adjusted = holm([pair.p for pair in comparison.pairs])
     pairs = [
         replace(pair, p_adjusted=p, significant=p is not None and p < alpha)
@@ -173,7 +202,8 @@ def testable(samples: Mapping[str, Floats], names: Sequence[str]) -> list[Floats
     return [samples[name] for name in names]
 
 
-def _describe(name: str, sample: Floats, total: int) -> Group:
+def describe(name: str, values: Floats) -> Group:
+    sample, total = present(values), len(values)
     if not len(sample):
         return Group(name, 0, total)
     interval = None
@@ -190,9 +220,13 @@ def _describe(name: str, sample: Floats, total: int) -> Group:
     )
 
 
-def _with_difference(samples: Mapping[str, Floats], pair: Pair) -> Pair:
-    a, b = testable(samples, (pair.a, pair.b))
+def _with_difference(values: Mapping[str, Floats], predictors: Predictors, pair: Pair) -> Pair:
+    names = pair.a, pair.b
+    a, b = testable({name: present(values[name]) for name in names}, names)
     pair = replace(pair, difference=float(a.mean() - b.mean()))
+    if (differences := predictors.differences(values, *names)) is not None:
+        pair = replace(pair, difference=float(differences.mean()), n=len(differences))
     with suppress(NotComputableError):
-        pair = replace(pair, difference_interval=welch(a, b).interval())
+        interval = predictors.mean_difference(values, *names).interval()
+        pair = replace(pair, difference_interval=interval)
     return pair

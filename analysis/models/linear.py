@@ -5,32 +5,41 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.formats import level, listed
 from analysis.models.comparisons import Comparison, FactorTest, Pair, Predictors, Term, testable
 from analysis.models.linear_power import linear_studies
 from analysis.models.model import Effect, Labelled, Model, PlannedTests, Statistic, Tested
+from analysis.models.scenario import Scenario
+from analysis.models.within.power import repeated_linear_studies
 from analysis.stats.basics import Floats, NotComputableError, NotConvergedError, holm_rows
 from analysis.stats.hypotheses import ArmEstimates, Factors, levels_of, sum_coded
 from analysis.stats.least_squares import least_squares
 from analysis.stats.means import TTest
+from analysis.stats.within.least_squares import repeated_least_squares
+
+PERIOD_TERM = "period"
 
 
 class LinearModel(Model):
     title = "linear model"
     details = " (least squares, with HC3 standard errors and t-based p-values)"
+    details_within = (
+        " (least squares, with the period and the stimulus set as further predictors, standard "
+        "errors by a jackknife over participants, and t-based p-values)"
+    )
     statistic = Statistic("t", has_df=True)
     effect = Effect("Cohen's d", "d")
-    adjusts = True
+    adjusts = compares_within = True
     interval_name, interval_source = "least-squares", "a least-squares"
-    simulate = staticmethod(linear_studies)
     exceptions = ""
     """The preregistration's sentence on outcomes that get another model."""
 
     def run(
         self, comparison: Comparison, values: Mapping[str, Floats], predictors: Predictors
     ) -> Comparison:
-        given = {name: ~np.isnan(scores) for name, scores in values.items()}
+        given = _usable(values, predictors)
         samples = {name: values[name][given[name]] for name in values}
         arms = [name for name in samples if len(samples[name]) > 1]
 
@@ -39,25 +48,39 @@ class LinearModel(Model):
             covariates = np.zeros((len(places), len(predictors.covariates)))
             for column, by_arm in enumerate(predictors.covariates.values()):
                 covariates[:, column] = np.concatenate([by_arm[arm][given[arm]] for arm in arms])
-            return least_squares(np.concatenate([samples[arm] for arm in arms]), places, covariates)
+            scores = np.concatenate([samples[arm] for arm in arms])
+            if not predictors.periods:
+                return least_squares(scores, places, covariates)
+            rows = pd.concat(predictors.periods[arm][given[arm]] for arm in arms)
+            return repeated_least_squares(rows.assign(score=scores, arm=places), covariates)
 
         def with_difference(pair: Pair, test: TTest) -> Pair:
             # In the scores' own SD, so that adjusting for a covariate does not inflate it.
             df = sum(len(samples[arm]) - 1 for arm in arms)
             squares = (len(samples[arm]) * np.sort(samples[arm]).var() for arm in arms)
             spread = math.sqrt(sum(squares) / df)
-            d = test.estimate / spread
-            error = math.sqrt((test.error / spread) ** 2 + d**2 / (2 * df))
+            d, spread_df = test.estimate / spread, test.df if predictors.periods else df
+            error = math.sqrt((test.error / spread) ** 2 + d**2 / (2 * spread_df))
             pair = replace(pair, difference=test.estimate, difference_interval=test.interval())
             return replace(pair, effect=d, effect_interval=TTest(d, error, test.df).interval())
 
         return with_tests(comparison, samples, predictors, estimate, with_difference)
 
-    def fitted_sentences(self, tested: Tested) -> Iterator[str]:
-        yield f"We analysed participants' scores by {self.title}s{self.details}."
+    def simulate(
+        self, scenario: Scenario, recruits: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Floats]:
+        studies = repeated_linear_studies if scenario.repetition else linear_studies
+        return studies(scenario, recruits, rng)
+
+    def described(self, planned: PlannedTests) -> str:
+        """Its details in this design."""
+        return self.details_within if planned.is_within else self.details
+
+    def fitted_sentences(self, planned: PlannedTests, tested: Tested) -> Iterator[str]:
+        yield f"We analysed participants' scores by {self.title}s{self.described(planned)}."
 
     def method(self, planned: PlannedTests, tested: Tested) -> Iterator[str]:
-        yield from self.fitted_sentences(tested)
+        yield from self.fitted_sentences(planned, tested)
         yield from _predictor_sentences(planned, tested.outcomes)
         alpha, holm = f"at α = {level(planned.alpha)}", tested.with_holm
         if planned.tests_factors and (effects := len(tested.primary.factor_tests)):
@@ -75,7 +98,7 @@ class LinearModel(Model):
             predictors = "the sum-coded factors and all their interactions."
             if planned.asks_some_arms_only:
                 predictors += " An outcome that only some arms have is modelled by condition."
-        yield f"Model: a {self.title}{self.details}, with {predictors}{self.exceptions}"
+        yield f"Model: a {self.title}{self.described(planned)}, with {predictors}{self.exceptions}"
         covariates = ", ".join(planned.covariates) or "none"
         yield f"Covariates, measured before the arms differ: {covariates}."
         alpha = f"at α = {planned.alpha}, with Holm's correction over"
@@ -86,6 +109,16 @@ class LinearModel(Model):
             )
         else:
             yield f"Test: each contrast, two-sided {alpha} the contrasts."
+
+
+def _usable(values: Mapping[str, Floats], predictors: Predictors) -> dict[str, np.ndarray]:
+    """Which scores are fitted. Whoever lacks one in any of their conditions is left out whole."""
+    given = {name: ~np.isnan(scores) for name, scores in values.items()}
+    if not predictors.periods:
+        return given
+    people = {name: predictors.periods[name]["participant"] for name in values}
+    incomplete = {person for name in values for person in people[name][~given[name]]}
+    return {name: ~people[name].isin(incomplete).to_numpy() for name in values}
 
 
 def _predictor_sentences(planned: PlannedTests, tested: Labelled) -> Iterator[str]:
@@ -150,6 +183,8 @@ def _with_terms(comparison: Comparison, fit: ArmEstimates, factors: Factors) -> 
     tests = {name: fit.contrast(row) for rows in effects.values() for name, row in rows.items()}
     slopes = zip(comparison.covariates, fit.slopes, strict=True)
     tests |= {name: slope for name, slope in slopes if slope.error > 0}
+    later = enumerate(fit.later_periods, 2)
+    tests |= {f"{PERIOD_TERM}[{number}]": test for number, test in later if test.error > 0}
     terms = [Term(n, t.estimate, t.interval(), t.p, t.error, t.t, t.df) for n, t in tests.items()]
     joint = {name: fit.joint(np.array(list(rows.values()))) for name, rows in effects.items()}
     factor_tests, adjusted = [], holm_rows(np.array([p for *_, p in joint.values()])).tolist()
@@ -160,4 +195,17 @@ def _with_terms(comparison: Comparison, fit: ArmEstimates, factors: Factors) -> 
             whole = fit.contrast(rows[0] * 2 ** len(name.split(":")))
             test = replace(test, difference=whole.estimate, difference_interval=whole.interval())
         factor_tests.append(test)
-    return replace(comparison, terms=terms, factor_tests=factor_tests)
+    period_test = _period_test(fit.periods, comparison.alpha) if fit.periods else None
+    return replace(comparison, terms=terms, factor_tests=factor_tests, period_test=period_test)
+
+
+def _period_test(fit: ArmEstimates, alpha: float) -> FactorTest | None:
+    """The test that all periods are alike, with the last one's difference from the first."""
+    count = len(fit.values)
+    rows = np.eye(count)[1:] - np.eye(count)[0]
+    try:
+        (f, df, p), gain = fit.joint(rows), fit.contrast(rows[-1])
+    except NotComputableError:
+        return None
+    test = FactorTest(PERIOD_TERM, f, (count - 1, df), p, p, p < alpha, [f"{PERIOD_TERM} {n}" for n in (1, count)])
+    return replace(test, difference=gain.estimate, difference_interval=gain.interval())

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.formats import listed
 from analysis.models.comparisons import Comparison, Pair, Predictors, covariate_column, present
 from analysis.models.linear import LinearModel, with_tests
-from analysis.models.model import Effect, Tested
+from analysis.models.model import Effect, PlannedTests, Tested
 from analysis.models.scenario import Scenario
 from analysis.stats.basics import Floats
 from analysis.stats.hypotheses import ArmEstimates
@@ -28,8 +28,13 @@ class MixedModel(LinearModel):
         "fixed effects, and with the degrees of freedom of the items where the effect varied "
         "between them)"
     )
+    details_within = details.replace(
+        "random intercepts of participants,",
+        "the period as a fixed effect; random intercepts and slopes of participants; random "
+        "intercepts",
+    )
     tested_effect = Effect("OR", "OR", field="odds_ratio", in_notes="odds ratios")
-    needs_trials = True
+    needs_trials, fallback = True, FALLBACK
     libraries = ("gpboost",)
     unit = "log odds"
     overview_note = "For an accuracy, p is the mixed model's, and d the linear model's."
@@ -78,14 +83,14 @@ class MixedModel(LinearModel):
         assumption = "; the same effect on every item, for which least squares stands in"
         return replace(scenario, items=items, assumption=scenario.assumption + assumption)
 
-    def fitted_sentences(self, tested: Tested) -> Iterator[str]:
+    def fitted_sentences(self, planned: PlannedTests, tested: Tested) -> Iterator[str]:
         by_trial = [label for label, comparison in tested.outcomes if comparison.test != FALLBACK]
         if by_trial:
-            how = f"trial by trial, by {self.title}s{self.details}, in gpboost"
+            how = f"trial by trial, by {self.title}s{self.described(planned)}, in gpboost"
             yield f"We analysed {listed(by_trial)} {how}."
         if len(by_trial) < len(tested.outcomes):
             what = "other outcomes" if by_trial else "participants' scores"
-            yield f"We analysed {what} by {LinearModel.title}s{LinearModel.details}."
+            yield f"We analysed {what} by {LinearModel.title}s{LinearModel().described(planned)}."
 
     def warnings(self, label: str, comparison: Comparison) -> Iterator[str]:
         if not comparison.converged:

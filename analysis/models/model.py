@@ -1,8 +1,10 @@
 """The interface of a statistical model: its tests, its simulation of power, and its words."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -52,6 +54,9 @@ class PlannedTests:
     """Whether main effects and interactions are the confirmatory tests, in place of contrasts."""
     asks_some_arms_only: bool
     """Whether any question is put to only some arms."""
+    is_within: bool = False
+    is_mixed: bool = False
+    """Whether participants meet several conditions; and whether they meet only some of them."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +84,14 @@ class Model(ABC):
     """The standardised effect size, by which outcomes are set side by side."""
     adjusts = False
     """Whether it takes factors and covariates."""
+    compares_between, compares_within = True, False
+    """Whether a study may plan it if people meet one condition, and if they meet several."""
+    counterpart = ""
+    """The model that takes its place in the kind of design that it does not suit."""
     needs_trials = False
     """Whether it fits single answers, which a table of scores lacks."""
+    fallback = ""
+    """If it does, the model of the outcomes that have too few."""
     libraries: tuple[str, ...] = ()
     """The optional libraries that it needs. A report gives their versions."""
     unit = ""
@@ -91,6 +102,8 @@ class Model(ABC):
     """Stands under the table of all outcomes."""
     if_means_disagree = ""
     """Explains a significant test beside an interval of the means that includes zero."""
+    if_no_interval = "the groups do not overlap"
+    """Why its effect size can lack an interval."""
 
     @property
     def tested_effect(self) -> Effect:
@@ -123,6 +136,11 @@ class Model(ABC):
     def warnings(self, label: str, comparison: Comparison) -> Iterator[str]:
         """Notices for the top of a report, where an outcome breaks the model's assumptions."""
         return iter(())
+
+    def r_code(self) -> str:
+        """R that defines `compare(a, b)` for the archive's script: the file beside its module."""
+        path = Path(inspect.getfile(type(self))).with_suffix(".R")
+        return path.read_text(encoding="utf-8") if path.is_file() else ""
 
     def fits_trials(self, items: int) -> bool:
         """Whether `run` is to get the single answers of an accuracy with so many items."""

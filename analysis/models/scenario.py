@@ -11,6 +11,20 @@ from analysis.stats.hypotheses import Factors, sum_coded
 from analysis.stats.populations import Population
 
 STUDIES = 10_000
+FEWEST_STUDIES, MOST_SCORES = 500, 1_500_000
+"""Within subjects, every score is drawn, so a large design gets fewer studies."""
+
+
+@dataclass(frozen=True)
+class Repetition:
+    """How the same people meet several conditions."""
+
+    groups: list[list[str]]
+    """The conditions that one participant meets."""
+    correlation: float
+    """That of a person's scores in two conditions."""
+    practice: float
+    """What is gained with each period, in the scores' units."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,24 @@ class Scenario:
     """The main effect or interaction to find, in place of a contrast."""
     items: int | None = None
     """The number of items in all stimulus sets, if the model takes them as a sample."""
+    repetition: Repetition | None = None
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The conditions of each group that is recruited."""
+        return self.repetition.groups if self.repetition else [[name] for name in self.arms]
+
+    @property
+    def each(self) -> str:
+        """The words that follow one group's number of recruits."""
+        if not self.repetition:
+            return "an arm"
+        return "a group" if len(self.groups) > 1 else "in all"
+
+    def studies(self, recruits: int) -> int:
+        """How many studies are simulated."""
+        affordable = MOST_SCORES // max(recruits * len(self.arms), 1)
+        return min(max(affordable, FEWEST_STUDIES), STUDIES) if self.repetition else STUDIES
 
     @property
     def sides(self) -> tuple[Population, Population]:

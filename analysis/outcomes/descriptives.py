@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.export.questions import BETWEEN_OPTIONS, QUESTION_BLOCKS, QuestionRecord
 from analysis.export.reading import Export
 from analysis.outcomes.exclusions import tally
-from analysis.outcomes.scores import answers_to, scored_trials
+from analysis.outcomes.scores import PERIOD, answers_to, periods, scored_trials
 from analysis.plan import FLAG_RULES
 from analysis.stats.counts import is_clearly_below
 
@@ -99,7 +99,7 @@ def difficulty_flag(right: int, answers: int, options: int) -> str | None:
 def item_difficulty(export: Export) -> list[ItemDifficulty]:
     design, found = export.design, []
     for block in design.trial_blocks:
-        trials = scored_trials(export, block)
+        trials, answering = scored_trials(export, block), design.outline().answering(block)
         overall = trials.groupby("item")["correct"]
         counts, accuracies = overall.size().to_dict(), overall.mean().to_dict()
         rights = overall.sum().to_dict()
@@ -107,9 +107,7 @@ def item_difficulty(export: Export) -> list[ItemDifficulty]:
         for stimulus_set in design.sets:
             for trial in stimulus_set.scored_trials(block):
                 n, accuracy = counts.get(trial.id, 0), accuracies.get(trial.id)
-                by_condition = {
-                    name: cells.get((trial.id, name)) for name in design.condition_names
-                }
+                by_condition = {name: cells.get((trial.id, name)) for name in answering}
                 flag = difficulty_flag(int(rights.get(trial.id, 0)), n, len(trial.options))
                 names = block, stimulus_set.id, trial.id, trial.answer
                 found.append(ItemDifficulty(*names, n, accuracy, by_condition, flag))
@@ -125,7 +123,7 @@ def likert_counts(export: Export) -> list[LikertCounts]:
             points = list(range(question.points[0], question.points[1] + 1))
             counts = {
                 name: [cells.get((name, point), 0) for point in points]
-                for name in filter(question.is_asked_in, export.design.condition_names)
+                for name in export.design.outline().asked(question)
             }
             found.append(LikertCounts(question, points, counts))
     return found
@@ -133,11 +131,16 @@ def likert_counts(export: Export) -> list[LikertCounts]:
 
 def engagement(export: Export) -> list[Engagement]:
     rows = _steps_of_the_arms(export)
-    totals = rows.groupby("participant")[["replays", "tab_switches"]].sum(min_count=1)
+    totals = rows.groupby(PERIOD)[["replays", "tab_switches"]].sum(min_count=1)
     lessons = rows[rows["block"].isin(export.design.lesson_blocks)]
-    teaching = lessons.groupby("participant")["watch_seconds"]
-    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(export.participants.index)
-    people = pd.concat([export.participants, totals], axis=1)
+    teaching = lessons.groupby(PERIOD)["watch_seconds"]
+    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(periods(export).index)
+    of_session = export.participants[["explanation_check", "duration_seconds"]]
+    people = totals.reset_index("condition").join(of_session)
+    if export.design.within:  # participants.csv sums up the checks of all periods.
+        checks = export.responses[export.responses["block"] == "explanation_check"]
+        passed = checks.set_index(PERIOD)["correct"].reindex(totals.index)
+        people["explanation_check"] = passed.to_numpy()
     found = []
     for name in export.design.condition_names:
         arm = people[people["condition"] == name]
@@ -175,7 +178,7 @@ def flag_counts(export: Export, analysed: Export) -> list[FlagCounts]:
 
     def by_condition(people: pd.DataFrame, flag: str) -> dict[str, int]:
         flagged = people.loc[people[flag] > 0, "condition"]
-        return {name: int((flagged == name).sum()) for name in export.design.condition_names}
+        return {name: int((flagged == name).sum()) for name in export.design.arms}
 
     everyone = export.participants
     return [
@@ -186,12 +189,16 @@ def flag_counts(export: Export, analysed: Export) -> list[FlagCounts]:
 
 
 def other_answers(export: Export) -> list[Answers]:
-    found = []
+    """Within subjects, the answers from outside the periods go by each person's order."""
+    found, outline = [], export.design.outline()
     for question in export.design.answered_questions:
         if question.is_plain_number or question.column == "answer":
             rows = answers_to(export, question)
-            arms = filter(question.is_asked_in, export.design.condition_names)
-            by_arm = {arm: _answers(question, rows[rows["condition"] == arm]) for arm in arms}
+            arms, shown = outline.asked(question), rows["condition"]
+            if outline.within and outline.is_outside_periods(question.asked_in):
+                arms = [arm for arm in outline.within.orders if outline.within.group_of(arm) in arms]
+                shown = rows["participant"].map(export.participants["condition"])
+            by_arm = {arm: _answers(question, rows[shown == arm]) for arm in arms}
             if any(0 < answers.n < LEAST_ANSWERS_BY_ARM for answers in by_arm.values()):
                 by_arm = {}
             found.append(replace(_answers(question, rows), by_condition=by_arm))
@@ -210,16 +217,19 @@ def _answers(question: QuestionRecord, rows: pd.DataFrame) -> Answers:
 def agent_picks(export: Export) -> list[Picks]:
     blocks = [task.name for task in export.design.tasks if task.compares_agents]
     rows = export.responses[export.responses["block"].isin(blocks)]
-    rows = rows.assign(stimulus_set=rows["participant"].map(export.participants["stimulus_set"]))
+    rows = rows.join(periods(export)["stimulus_set"], on=PERIOD)
     cells = rows.groupby(["stimulus_set", "item", "answer", "condition"]).size().to_dict()
-    names = export.design.condition_names
+    answering = export.design.outline().answering
     return [
         Picks(
             stimuli.id,
             trial.id,
             trial.answer,
             {
-                agent: {name: cells.get((stimuli.id, trial.id, agent, name), 0) for name in names}
+                agent: {
+                    name: cells.get((stimuli.id, trial.id, agent, name), 0)
+                    for name in answering(trial.block)
+                }
                 for agent in trial.options
             },
         )

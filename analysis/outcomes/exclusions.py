@@ -1,11 +1,12 @@
 """Who is analysed, and the flow of participants that leads there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from analysis.export.reading import Export
+from analysis.export.within import in_turn
 from analysis.plan import Exclusions, id_key
 from analysis.stats.basics import NotComputableError
 from analysis.stats.counts import ShareTest, unequal_shares
@@ -27,6 +28,7 @@ REASONS = NOT_IN_SAMPLE | {
 @dataclass(frozen=True)
 class ArmFlow:
     condition: str
+    """Within subjects, an order of conditions."""
     assigned: int
     """Includes those who withdrew or were deleted."""
     withdrew: int
@@ -49,6 +51,17 @@ class Attrition:
 
 
 @dataclass(frozen=True)
+class Leavers:
+    """The people of a within-subjects study who stopped after so many whole periods."""
+
+    periods_completed: int
+    count: int
+    analysed: int
+    stopped_in: dict[str, int]
+    """Their counts by the condition that they did not finish. Empty after the last period."""
+
+
+@dataclass(frozen=True)
 class Flow:
     arrived: int
     unassigned: dict[str, int]
@@ -62,6 +75,7 @@ class Flow:
     """How many assigned people stopped in each part of the session."""
     analysed_despite: dict[str, int]
     """How many people are analysed in spite of each finding of `reconcile`."""
+    leavers: list[Leavers]
 
     @property
     def analysed(self) -> int:
@@ -111,7 +125,7 @@ def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
     people["status"] = people["status"].mask(people["finding"] == "returned", "returned")
     assigned = people[people["condition"] != ""]
     arms, over, completed, kept = [], {}, {}, {}
-    for name in export.design.condition_names:
+    for name in export.design.arms:
         arm = assigned[assigned["condition"] == name]
         withdrew = export.design.withdrawals.get(name, 0)
         deleted = export.design.deletions.get(name, 0)
@@ -143,7 +157,16 @@ def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
         loss=_attrition(kept, over),
         last_steps=tally(stopped["last_step"].str.partition("/")[0]) if len(stopped) else {},
         analysed_despite=tally(doubted["finding"]),
+        leavers=list(_leavers(stopped)) if export.design.within else [],
     )
+
+
+def _leavers(stopped: pd.DataFrame) -> Iterator[Leavers]:
+    for done in sorted(set(stopped["periods_completed"].astype(int))):
+        people = stopped[stopped["periods_completed"] == done]
+        unfinished = [name for order in people["condition"] for name in in_turn(order)[done:][:1]]
+        analysed = int((people["reason"] == "").sum())
+        yield Leavers(done, len(people), analysed, tally(pd.Series(unfinished, dtype=str)))
 
 
 def tally(labels: "pd.Series[str]") -> dict[str, int]:

@@ -1,10 +1,12 @@
 """Scores: one for each outcome, participant and condition. A blank answer is never a 0."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from analysis.export.outline import Outcome
+from analysis.export.within import met_in_turn
 from analysis.export.questions import QuestionRecord
 from analysis.export.reading import Export
 from analysis.export.schema import DesignRecord
@@ -16,7 +18,7 @@ PERIOD = ["participant", "condition"]
 
 
 def outcomes(design: DesignRecord) -> list[Outcome]:
-    """The outcomes to report, the primary one first."""
+    """The outcomes to report, the primary one first, and then those that the plan names."""
     plans = [design.plan, design.frozen_plan or design.plan]
     own = dict.fromkeys(name for plan in plans for name in plan.own_outcomes)
     # With two answers, partial credit repeats the accuracy and would look like a second finding.
@@ -24,21 +26,38 @@ def outcomes(design: DesignRecord) -> list[Outcome]:
         f"{task}_credit"
         for task in design.credited_tasks
         if all(len(trial.options) <= 2 for trial in design.scored_trials(task))
-    } - {plan.primary for plan in plans}
+    } - {name for plan in plans for name in (plan.primary, *plan.secondary)}
     found = (outcome for outcome in design.outline().outcomes(own) if outcome.name not in repeats)
-    return sorted(found, key=lambda outcome: outcome.name != design.plan.primary)
+    named = [design.plan.primary, *design.plan.secondary]
+    return sorted(found, key=lambda outcome: [*named, outcome.name].index(outcome.name))
 
 
-def periods(export: Export) -> pd.MultiIndex:
-    """Each participant with each condition that they met. Between subjects, that is one."""
-    assigned, shown = export.participants.reset_index()[PERIOD], export.responses[PERIOD]
-    met = pd.concat([assigned, shown[shown["condition"] != ""]]).drop_duplicates()
-    return pd.MultiIndex.from_frame(met.sort_values("participant", kind="stable"))
+def periods(export: Export) -> pd.DataFrame:
+    """The `period` and `stimulus_set` of each participant in each condition that they met.
+
+    Within subjects, a period 0 under their group's name stands for the blocks outside the repeat.
+    """
+    met = met_in_turn(export.participants)
+    if within := export.design.within:
+        first = met[(met["period"] == 1) & (met["condition"] != "")]
+        outside = first.assign(condition=first["condition"].map(within.group_of), period=0)
+        met = pd.concat([outside, met]).sort_index(kind="stable")
+    return met.set_index("condition", append=True)
+
+
+def with_groups(export: Export) -> Export:
+    """The export with each answer from outside the periods under its participant's group."""
+    if not export.design.within:
+        return export
+    rows, outside = export.responses, periods(export).query("period == 0").reset_index("condition")
+    groups = rows["participant"].map(outside["condition"]).fillna("").astype(str)
+    conditions = rows["condition"].where(rows["condition"] != "", groups)
+    return replace(export, responses=rows.assign(condition=conditions))
 
 
 def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each of `periods` and a column for each outcome. NaN where nothing is answered."""
-    design, index, columns = export.design, periods(export), {}
+    design, index, columns = export.design, periods(export).index, {}
     trials = export.responses[export.responses["block"].isin(design.trial_blocks)]
     for block in design.trial_blocks:
         answers = trials[trials["block"] == block].groupby(PERIOD)
@@ -60,7 +79,8 @@ def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
         if question.is_plain_number:
             columns[question.id] = keyed_answers(export, [question])[question.id]
     for name, own in export.own_scores.items():
-        columns[name] = own.reindex(index.get_level_values("participant")).set_axis(index)
+        whose = index if design.within else index.get_level_values("participant")
+        columns[name] = own.reindex(whose).set_axis(index)
     scores = pd.DataFrame(columns, index=index, dtype=float)
     wanted = [outcome.name for outcome in outcomes(design)]
     wanted += [name for name in covariates if name in columns]
@@ -68,6 +88,10 @@ def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
     for name in scores.columns:
         tied = with_exact_ties(scores[name].to_numpy())
         scores[name] = tied if name in export.own_scores else tied.round(TIE_DECIMALS)
+    outline = design.outline()
+    for outcome in (*outline.outcomes(), *outline.numbers()):
+        if outcome.is_outside_periods and outcome.name in scores:  # It holds in all their periods.
+            scores[outcome.name] = scores[outcome.name].groupby("participant").transform("first")
     return scores
 
 
@@ -100,7 +124,7 @@ def keyed_answers(export: Export, items: list[QuestionRecord]) -> pd.DataFrame:
     for item in items:
         values = answers_to(export, item).set_index(PERIOD)["value"]
         columns[item.id] = sum(item.ends) - values if item.reversed else values
-    return pd.DataFrame(columns, index=periods(export), dtype=float)
+    return pd.DataFrame(columns, index=periods(export).index, dtype=float)
 
 
 def scored_trials(export: Export, block: str) -> pd.DataFrame:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from analysis.export.reading import Export
+from analysis.export.within import groups_in
 from analysis.models import adjusting_models, model_named
 from analysis.models.comparisons import Contrast, present
 from analysis.models.scenario import Scenario
 from analysis.outcomes.exclusions import participant_flow
 from analysis.plan import Plan
+from analysis.power.repetition import MOST_CORRELATION, repeated
 from analysis.sample import Sample
 from analysis.stats import populations
 from analysis.stats.basics import is_constant
@@ -24,7 +26,6 @@ USUAL_SPREAD = 0.6
 """The SD of people's log odds of a right answer, until a pilot says."""
 FEWEST_IN_PILOT = 5
 MOST_EXCLUDED = 0.9
-MOST_CORRELATION = 0.95
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Stated:
     spread: float | None = None
     correlation: float | None = None
     term: str | None = None
+    practice: float | None = None
 
     def __post_init__(self) -> None:
         if self.effect is not None and self.difference is not None:
@@ -53,6 +55,8 @@ class Stated:
             raise UserError("--spread is an SD in log odds, from 0 to 3.")
         if self.correlation is not None and not 0 <= self.correlation <= MOST_CORRELATION:
             raise UserError(f"--correlation is a size from 0 to {MOST_CORRELATION}, with no sign.")
+        if self.practice is not None and not abs(self.practice) < np.inf:
+            raise UserError("--practice must be a number.")
         if self.term and self.contrast:
             raise UserError("Give either --term or --contrast, not both.")
         if self.excluded is not None and not 0 <= self.excluded <= MOST_EXCLUDED:
@@ -75,12 +79,14 @@ class Stated:
 
 @dataclass(frozen=True)
 class Layout:
-    """What a model that adjusts needs to know of a design."""
+    """What power depends on in a design, beside its conditions and its trials."""
 
     factors: Factors = field(default_factory=dict)
     pretest_trials: int = 0
     """How many trials its covariates count, where those are accuracies."""
     sets: int = 1
+    groups: list[list[str]] = field(default_factory=list)
+    """Within subjects, the conditions that one participant meets."""
 
 
 def from_design(
@@ -114,6 +120,9 @@ def from_design(
     else:
         base, assumption = populations.normal_scores(), "normally distributed scores"
     scenario = replace(scenario, arms=stated.arms(conditions, moved, base), assumption=assumption)
+    if layout.groups:
+        reliability = populations.reliability_of(base) if trials else None
+        scenario = repeated(scenario, layout.groups, stated.correlation, stated.practice, reliability)
     source = (
         "as the same ability in both gives" if implied else "until --correlation or a pilot says"
     )
@@ -129,8 +138,8 @@ def from_pilot(
 ) -> Scenario:
     if stated.accuracy is not None or stated.spread is not None:
         raise UserError("A pilot gives the scores, so leave out --accuracy and --spread.")
-    factors = layout.factors if layout else pilot.design.factors
-    scenario, moved = _without_scores(plan, conditions, stated, factors)
+    layout = layout or Layout(pilot.design.factors, groups=groups_in(pilot.design.within))
+    scenario, moved = _without_scores(plan, conditions, stated, layout.factors)
     sample = Sample(pilot, plan)
     for name in (plan.primary, *plan.covariates):
         if name not in (sample.outcomes if name == plan.primary else sample.scores):
@@ -138,13 +147,14 @@ def from_pilot(
     values = sample.values(plan.primary, sample.analysed)
     samples = {name: present(scores) for name, scores in values.items()}
     pooled = np.concatenate(list(samples.values()))
-    if len(pooled) < 2 * FEWEST_IN_PILOT or is_constant(pooled):
+    people = len(sample.analysed) if pilot.design.within else len(pooled)
+    if min(people, len(pooled)) < 2 * FEWEST_IN_PILOT or is_constant(pooled):
         raise UserError(
-            f"The pilot has {len(pooled)} analysed participants, and it takes "
+            f"The pilot has {people} analysed participants, and it takes "
             f"{2 * FEWEST_IN_PILOT} whose scores are not all the same. Recruit more, or leave out "
             "--pilot and state --effect."
         )
-    whose = f"{len(pooled)} {'simulated' if pilot.design.simulated else 'pilot'} participants"
+    whose = f"{people} {'simulated' if pilot.design.simulated else 'pilot'} participants"
     if stated.effect is None and stated.difference is None:
         for name in conditions:
             if len(samples.get(name, ())) < FEWEST_IN_PILOT:
@@ -164,6 +174,8 @@ def from_pilot(
     lost = min(sum(loss.lost.values()) / max(sum(loss.of.values()), 1), MOST_EXCLUDED)
     excluded = lost if stated.excluded is None else stated.excluded
     scenario = replace(scenario, arms=arms, excluded=excluded, assumption=assumption)
+    if layout.groups:
+        scenario = repeated(scenario, layout.groups, stated.correlation, stated.practice, pilot=sample)
     items = len(pilot.design.scored_trials(sample.outcomes[plan.primary].block or ""))
     return _adjusted(scenario, plan, stated, _correlation_in(sample), "as in the pilot", items)
 
@@ -201,7 +213,15 @@ def _adjusted(
 ) -> Scenario:
     """The scenario with the covariates' correlation and the model's own assumptions."""
     model, assumption = model_named(plan.test), scenario.assumption
-    if plan.covariates and model.adjusts:
+    if not (model.compares_within if scenario.repetition else model.compares_between):
+        kind = "within" if scenario.repetition else "between"
+        advice = f"Give --test {model.counterpart}."
+        raise UserError(f"The {model.title} does not suit a study {kind} subjects. {advice}")
+    if scenario.repetition:
+        assumption += "; no gain from the covariates" if plan.covariates else ""
+    elif stated.practice is not None:
+        raise UserError("--practice is the gain between periods, and needs session.within.")
+    elif plan.covariates and model.adjusts:
         if stated.correlation is not None:
             correlation, source = stated.correlation, "as stated"
         scenario = replace(scenario, correlation=correlation)
@@ -215,7 +235,7 @@ def _adjusted(
 def _correlation_in(sample: Sample) -> float:
     """The outcome's multiple correlation with the covariates within arms, corrected for chance."""
     columns = [sample.plan.primary, *sample.plan.covariates]
-    scores = sample.scores_of(sample.analysed)[columns].dropna()
+    scores = sample.scores_of(sample.analysed, sample.periods["period"] == 1)[columns].dropna()
     arms = scores.index.get_level_values("condition")
     within = (scores - scores.groupby(arms).transform("mean")).to_numpy(float)
     outcome, covariates, df = within[:, 0], within[:, 1:], len(scores) - arms.nunique()

@@ -28,7 +28,9 @@ def sensitivity(
             "Power: the study has no cap, so the effect that it can detect is not known. "
             "`osf-study power` finds a number for session.max_participants."
         )
-    an_arm = cap // len(conditions)
+    groups = layout.groups if layout else []
+    an_arm = cap // len(groups or conditions)
+    shared = f"who each meet {len(groups[0])} conditions" if groups else f"{an_arm} an arm"
     tried = [Stated(difference=d) for d in DIFFERENCES] if trials else list(map(Stated, EFFECTS))
 
     def power_for(stated: Stated) -> float:
@@ -47,7 +49,7 @@ def sensitivity(
     claim += f", {where}" if scenario.term else ""
     holm = f", with Holm's correction over {family}" if family else ""
     return (
-        f"Power: at the cap of {cap} participants, {an_arm} an arm, {claim}. That assumes "
+        f"Power: at the cap of {cap} participants, {shared}, {claim}. That assumes "
         f"{scenario.assumption}; a two-sided {model_named(scenario.test).title} at α = "
         f"{plan.alpha:g}{holm}; and that nobody is excluded."
     )

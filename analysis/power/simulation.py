@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.models import model_named
 from analysis.models.comparisons import Contrast
-from analysis.models.scenario import STUDIES, Scenario
+from analysis.models.scenario import Scenario
 from analysis.stats.basics import holm_rows
 from osf.errors import UserError
 
@@ -29,6 +29,7 @@ class Point:
 @dataclass(frozen=True)
 class SampleSize:
     participants_per_arm: int
+    """Within subjects, for each group that meets the same conditions."""
     participants: int
     power: float
     target_power: float
@@ -45,6 +46,8 @@ class SampleSize:
     curve: list[Point]
     term: str | None = None
     correlation: float | None = None
+    """With the covariates, or within subjects between a person's scores."""
+    practice: float | None = None
 
 
 def power(scenario: Scenario, recruits: int) -> float:
@@ -61,13 +64,13 @@ def sample_size(scenario: Scenario, target: float) -> SampleSize:
     def power_at(recruits: int) -> float:
         return power(scenario, recruits)
 
-    first, second = scenario.sides
+    (first, second), repetition = scenario.sides, scenario.repetition
     fewest = round(FEWEST_AN_ARM / (1 - scenario.excluded))
     low = high = fewest
     while power_at(high) < target:
         if high == MOST_AN_ARM:
             raise UserError(
-                f"Even {MOST_AN_ARM:,} participants an arm give only {power_at(high):.0%} power "
+                f"Even {MOST_AN_ARM:,} participants {scenario.each} give only {power_at(high):.0%} power "
                 f"for d = {first.cohens_d(second):.3f}. State a larger effect with --effect."
             )
         low, high = high, min(4 * high, MOST_AN_ARM)
@@ -75,7 +78,7 @@ def sample_size(scenario: Scenario, target: float) -> SampleSize:
     sizes = sorted({max(fewest, round(needed * share)) for share in CURVE_SHARES})
     return SampleSize(
         participants_per_arm=needed,
-        participants=needed * len(scenario.arms),
+        participants=needed * len(scenario.groups),
         power=power_at(needed),
         target_power=target,
         contrast=scenario.contrasts[0],
@@ -86,8 +89,9 @@ def sample_size(scenario: Scenario, target: float) -> SampleSize:
         alpha=scenario.alpha,
         excluded=scenario.excluded,
         assumption=scenario.assumption,
-        simulated_studies=STUDIES,
+        simulated_studies=scenario.studies(needed),
         curve=[Point(size, power_at(size)) for size in sizes],
         term=scenario.term,
-        correlation=scenario.correlation,
+        correlation=repetition.correlation if repetition else scenario.correlation,
+        practice=repetition.practice if repetition else None,
     )

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 RESULTS_FILE = "results.json"
+APPENDIX = "appendix"
+APPENDIX_TABLES = f"{APPENDIX}/tables.tex"
 
 
 def section_name(place: int, outcome: str) -> str:
@@ -23,7 +25,7 @@ def may_hold_a_report(folder: Path) -> bool:
 
 def tables_and_figures(folder: Path) -> list[Path]:
     """The tables and figures that `analyse` wrote. A renamed copy is the researcher's."""
-    return [*_tables(folder), *_figures(folder)]
+    return [*_tables(folder), *_appendix_tables(folder), *_figures(folder)]
 
 
 def _tables(folder: Path) -> Iterator[Path]:
@@ -35,10 +37,17 @@ def _tables(folder: Path) -> Iterator[Path]:
             yield from (path, path.with_suffix(".csv"))
 
 
+def _appendix_tables(folder: Path) -> Iterator[Path]:
+    if (path := folder / APPENDIX_TABLES).is_file():
+        for name in re.findall(rb"\\label\{tab:(\w+)\}", path.read_bytes()):
+            yield path.with_name(f"{name.decode()}.csv")
+
+
 def _figures(folder: Path) -> Iterator[Path]:
-    sections = [f"{name}(_interaction)?" for name in _sections(folder)]
-    names = re.compile("|".join(["effects", "items", r"ratings_\d+", *sections]))
-    for path in filter(Path.is_file, folder.glob("figures/*.pdf")):
+    sections = [f"{name}(_interaction|_change)?" for name in _sections(folder)]
+    names = re.compile("|".join([r"effects|items|flow|calibration|positions|ratings_\d+", *sections]))
+    paths = [*folder.glob("figures/*.pdf"), *folder.glob(f"{APPENDIX}/*.pdf")]
+    for path in filter(Path.is_file, paths):
         # Ours have no date, so that the same results give the same file.
         if names.fullmatch(path.stem):
             content = path.read_bytes()

@@ -23,7 +23,7 @@ def _aligned(table: Table) -> Iterator[str]:
 
 
 def comparison_lines(outcome: str, comparison: Comparison) -> Iterator[str]:
-    yield from _aligned(groups_table("", "", comparison, formats.measure))
+    yield from _aligned(groups_table("", "", comparison.groups, formats.measure))
     yield ""
     yield from _aligned(pairs_table("", "", {"all": comparison}, None))
     for sentence in comparison_sentences(outcome, comparison):
@@ -36,7 +36,8 @@ def power_lines(size: SampleSize, scenario: Scenario) -> Iterator[str]:
     yield from assumption_lines(size, scenario)
     if not size.excluded:
         yield "Excluded: nobody; allow for drop-outs and exclusions with --excluded 0.1"
-    yield f"\nPer arm  Power in {size.simulated_studies:,} simulated studies"
+    heading = "Per arm" if not scenario.repetition else scenario.each.capitalize()
+    yield f"\n{heading:>7}  Power in {size.simulated_studies:,} simulated studies"
     for point in size.curve:
         bar = "#" * round(point.power * BAR_WIDTH)
         yield f"{point.participants_per_arm:>7}  {point.power:>4.0%} {bar}"
@@ -44,12 +45,15 @@ def power_lines(size: SampleSize, scenario: Scenario) -> Iterator[str]:
 
 def recruiting_lines(size: SampleSize, scenario: Scenario) -> Iterator[str]:
     where, _ = scenario.words()
+    whom = f"{size.participants_per_arm:,} participants {scenario.each}"
+    whom += f" ({size.participants:,} in all)" if len(scenario.groups) > 1 else ""
+    whom += f", who each meet {len(scenario.groups[0])} conditions," if scenario.repetition else ""
     yield (
-        f"Recruit {size.participants_per_arm:,} participants an arm ({size.participants:,} in all) "
-        f"for {size.power:.0%} power to find d = {size.effect:.2f} {where}."
+        f"Recruit {whom} for {size.power:.0%} power to find d = {size.effect:.2f} {where}."
     )
     if size.curve[0].participants_per_arm == size.participants_per_arm:
-        yield f"Fewer might do, but no study is sized below {FEWEST_AN_ARM} analysed an arm."
+        least = f"{FEWEST_AN_ARM} analysed {scenario.each}"
+        yield f"Fewer might do, but no study is sized below {least}."
 
 
 def assumption_lines(size: SampleSize, scenario: Scenario) -> Iterator[str]:

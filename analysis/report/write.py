@@ -2,47 +2,34 @@
 
 import base64
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
-from matplotlib.figure import Figure
 from pydantic import TypeAdapter
 
 from analysis import formats
-from analysis.models.comparisons import present
 from analysis.report import earlier
+from analysis.report.contents import Contents
+from analysis.report.earlier import APPENDIX, APPENDIX_TABLES
 from analysis.report.figures import plots
-from analysis.report.figures.interaction import interaction_figure
-from analysis.report.tables.outcome import outcome_tables
-from analysis.report.tables.study import scores, study_tables
-from analysis.report.tables.table import Table, latex
-from analysis.report.text import sentences
+from analysis.report.tables.study import scores
+from analysis.report.tables.table import latex
+from analysis.report.text import procedure, sentences
 from analysis.report.text.audit import audit_sentences
-from analysis.report.text.method_tests import tests_that_ran
+from analysis.report.text.flow import flow_sentences
+from analysis.report.text.method_tests import further_tests, tests_that_ran
 from analysis.report.text.notices import notices
-from analysis.report.text.procedure import in_arms, procedure
+from analysis.report.text.outcome import frozen_sentences
 from analysis.report.text.summary import summary
-from analysis.results import OutcomeResult, Results
+from analysis.results import Results
 from analysis.sample import Sample
 from analysis.stats.hypotheses import levels_of
 from osf.digits import significant
 from osf.errors import UserError, writing_to
 
-ITEMS_A_FIGURE = 10
-_SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|[FUHdgnprt])(?= (=|&lt;|&gt;) |\(\d)")
+_SYMBOL = re.compile(r"\b(M|SD|Mdn|OR|dz|[FUWHdgnprt])(?= (=|&lt;|&gt;) |\(\d)")
 _UNBROKEN = re.compile(r"<i>\w+</i>\S* (=|&lt;|&gt;) \S+|[\d.]+% CI \[[^\]<]*\]")
-
-
-@dataclass(frozen=True)
-class _Section:
-    name: str
-    result: OutcomeResult
-    sentences: list[str]
-    tables: list[Table]
 
 
 def write_report(results: Results, sample: Sample, folder: Path) -> Path:
@@ -61,82 +48,68 @@ def write_report(results: Results, sample: Sample, folder: Path) -> Path:
 
 
 def _files(results: Results, sample: Sample) -> dict[str, str | bytes]:
-    templates, design = _templates(results), results.design
-    sections = [_section(results, place) for place in range(len(results.outcomes))]
-    general = {table.name: table for table in study_tables(results)}
+    templates, contents = _templates(results), Contents(results, sample)
     files: dict[str, str | bytes] = {
-        earlier.RESULTS_FILE: TypeAdapter(Results).dump_json(results, indent=2)
+        earlier.RESULTS_FILE: TypeAdapter(Results).dump_json(results, indent=2),
+        "scores.csv": scores(sample).as_csv(results.simulated),
+        **_table_files(contents, templates, results.simulated),
     }
-    files["scores.csv"] = scores(sample).as_csv(results.simulated)
-    for table in [*general.values(), *(table for section in sections for table in section.tables)]:
-        if table.rows:
-            files[f"tables/{table.name}.csv"] = table.as_csv(results.simulated)
-            files[f"tables/{table.name}.tex"] = templates.get_template("table.tex.j2").render(
-                table=table
-            )
-    images = {}
+    images, folders = {}, {"figures": contents.main_figures, APPENDIX: contents.further_figures}
     with plots.figure_style():
-        for name, figure in _figures(results, sample, sections):
-            if results.simulated:
-                plots.mark_simulated(figure)
-            files[f"figures/{name}.pdf"] = plots.rendered(figure, "pdf")
-            images[name] = base64.b64encode(plots.rendered(figure, "svg")).decode()
-    methods = templates.get_template("methods.txt.j2").render(
-        factors=levels_of(design.factors),
-        compared={agent for picks in results.picks for agent in picks.counts},
-        procedure=procedure(design),
-        audit=list(audit_sentences(design)),
-        tests=list(tests_that_ran(results)),
-    )
+        for folder, figures in folders.items():
+            for name, figure in ((name, figure) for name, figure in figures() if figure):
+                if results.simulated:
+                    plots.mark_simulated(figure)
+                files[f"{folder}/{name}.pdf"] = plots.rendered(figure, "pdf")
+                images[name] = base64.b64encode(plots.rendered(figure, "svg")).decode()
     text = {
-        "methods": [" ".join(paragraph.split()) for paragraph in methods.split("\n\n")],
+        "methods": _method_paragraphs(results, templates),
+        "further_tests": list(further_tests(results)),
         "summary": list(summary(results)),
         "notices": list(notices(results)),
-        "attrition": sentences.flow_sentences(results),
-        "frozen": sentences.frozen_sentences(results),
-        "sections": sections,
+        "attrition": flow_sentences(results),
+        "frozen": frozen_sentences(results),
+        "sections": contents.sections,
     }
     files["results.txt"] = templates.get_template("results.txt.j2").render(text)
+    files[f"{APPENDIX}/results.txt"] = templates.get_template("appendix.txt.j2").render(text)
     files["index.html"] = templates.get_template("index.html").render(
-        text, tables=general, images=images
+        text,
+        tables={table.name: table for table in (*contents.main_tables, *contents.further_tables)},
+        outcome_tables=contents.outcome_tables,
+        images=images,
     )
     return files
 
 
-def _section(results: Results, place: int) -> _Section:
-    result = results.outcomes[place]
-    name = earlier.section_name(place, result.outcome.name)
-    written = sentences.outcome_sentences(result, results.design.plan.equivalence_margin)
-    tables = [table for table in outcome_tables(name, result) if table.rows]
-    return _Section(name, result, list(written), tables)
+def _table_files(
+    contents: Contents, templates: Environment, simulated: bool
+) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {}
+    as_latex = templates.get_template("table.tex.j2")
+    for table in (table for table in contents.main_tables if table.rows):
+        files[f"tables/{table.name}.csv"] = table.as_csv(simulated)
+        files[f"tables/{table.name}.tex"] = as_latex.render(table=table)
+    further = [table for table in contents.further_tables if table.rows]
+    files |= {f"{APPENDIX}/{table.name}.csv": table.as_csv(simulated) for table in further}
+    # LaTeX holds only so many floats that wait for a place.
+    files[APPENDIX_TABLES] = "\\clearpage\n".join(as_latex.render(table=table) for table in further)
+    return files
 
 
-def _figures(
-    results: Results, sample: Sample, sections: list[_Section]
-) -> Iterator[tuple[str, Figure]]:
-    if effects := plots.effects_figure(results):
-        yield "effects", effects
-    for section in sections:
-        values = sample.values(section.result.outcome.name, sample.analysed)
-        given = {name: present(own) for name, own in values.items()}
-        if any(map(len, given.values())):
-            yield section.name, plots.outcome_figure(section.result, given)
-        if interaction := interaction_figure(section.result, results.design.factors):
-            yield f"{section.name}_interaction", interaction
-    rated = [item for item in results.ratings if any(map(sum, item.counts.values()))]
-    alike = (
-        list(run)
-        for _, run in groupby(rated, lambda e: (e.points, e.question.labels, list(e.counts)))
+def _method_paragraphs(results: Results, templates: Environment) -> list[str]:
+    design = results.design
+    methods = templates.get_template("methods.txt.j2").render(
+        design_name=procedure.design_name(design),
+        counterbalancing=list(procedure.counterbalancing(design)),
+        factors=levels_of(design.factors),
+        compared={agent for picks in results.picks for agent in picks.counts},
+        procedure=procedure.procedure(design),
+        trials=list(procedure.trial_sentences(design)),
+        audit=list(audit_sentences(design)),
+        tests=list(tests_that_ran(results)),
     )
-    pages = (
-        run[start : start + ITEMS_A_FIGURE]
-        for run in alike
-        for start in range(0, len(run), ITEMS_A_FIGURE)
-    )
-    for number, page in enumerate(pages, 1):
-        yield f"ratings_{number}", plots.likert_figure(page)
-    if answered := [item for item in results.items if item.n]:
-        yield "items", plots.items_figure(answered)
+    return [" ".join(paragraph.split()) for paragraph in methods.split("\n\n")]
 
 
 def _typeset(sentence: str) -> Markup:
@@ -162,7 +135,7 @@ def _templates(results: Results) -> Environment:
         "quoted": "“{}”".format,
         "words": formats.words,
         "listed": formats.listed,
-        "in_arms": in_arms,
+        "in_arms": procedure.in_arms,
     }
     design = results.design
     templates.globals |= {

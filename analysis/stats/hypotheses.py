@@ -1,7 +1,7 @@
 """Tests on a model's estimates of its arms: contrasts, and the effects of sum-coded factors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -30,6 +30,12 @@ class ArmEstimates:
     item_variance: float = 0
     item_df: float = math.inf
     """The part of each arm's variance that rests on the number of items, with its own df."""
+    is_multivariate: bool = False
+    """Whether the covariances are those of the same people, so that F needs Hotelling's scaling."""
+    later_periods: Sequence[TTest] = ()
+    """Within subjects, each later period's difference from the first."""
+    periods: "ArmEstimates | None" = None
+    """The periods' estimates with their covariance, if the model gives that."""
 
     def contrast(self, weights: Floats) -> TTest:
         variance = float(weights @ self.covariance @ weights)
@@ -43,10 +49,14 @@ class ArmEstimates:
     def joint(self, rows: Floats) -> tuple[float, float, float]:
         """Wald's F that all these contrasts are zero, its second df, and p."""
         df = min(self.contrast(row).df for row in rows)
+        if self.is_multivariate and df < len(rows):
+            raise NotComputableError("there are too few participants for so many conditions")
         estimates, covariance = rows @ self.values, rows @ self.covariance @ rows.T
         if np.linalg.cond(covariance) > 1 / NEGLIGIBLE_SHARE:
             raise NotComputableError("within several conditions, everyone has the same value")
         f = float(estimates @ np.linalg.solve(covariance, estimates)) / len(rows)
+        if self.is_multivariate:
+            f, df = f * (df - len(rows) + 1) / df, df - len(rows) + 1
         return f, df, float(stats.f.sf(f, len(rows), df))
 
 

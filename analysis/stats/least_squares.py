@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from analysis.stats.basics import Floats, NotComputableError, row_order
 from analysis.stats.hypotheses import ArmEstimates
@@ -25,6 +26,11 @@ def predictors(arms: Sequence[int] | np.ndarray, covariates: Floats) -> tuple[Fl
             "a covariate is the same for everyone in each condition, or repeats another"
         )
     return matrix, spreads
+
+
+def later_levels(levels: "pd.Series[str] | pd.Series[int]") -> Floats:
+    """A column of 1 and 0 for each level of a factor but the first."""
+    return pd.get_dummies(levels, drop_first=True).to_numpy(float)
 
 
 def least_squares(scores: Floats, arms: np.ndarray, covariates: Floats) -> ArmEstimates:

@@ -63,7 +63,11 @@ def hedges_g(a: Floats, b: Floats) -> tuple[float, Interval | None]:
     per_t = math.sqrt(1 / len(a) + 1 / len(b))
     t = float(a.mean() - b.mean()) / pooled / per_t
     unbiasing = math.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / (df / 2) ** 0.5
-    scale = per_t * unbiasing
+    return standardised(t, df, per_t * unbiasing)
+
+
+def standardised(t: float, df: int, scale: float) -> tuple[float, Interval | None]:
+    """The effect size `t * scale`, with its interval from the noncentral t distribution."""
     try:
         low, high = (_noncentrality(t, df, quantile) * scale for quantile in (0.975, 0.025))
         return t * scale, (low, high)

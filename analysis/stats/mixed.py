@@ -1,7 +1,8 @@
 """A logistic mixed model with crossed participants and items, fitted by gpboost.
 
 In lme4's terms: correct ~ arm + covariates + (1 | participant) + (1 | item) + (1 | item:arm).
-The last term lets the arms' differences vary between items.
+The last term lets the arms' differences vary between items. Within subjects it also has the
+period, and (1 | participant:arm), by which each participant has a slope of their own.
 """
 
 import warnings
@@ -12,7 +13,7 @@ import pandas as pd
 
 from analysis.stats.basics import Floats, NotComputableError, NotConvergedError, row_order
 from analysis.stats.hypotheses import ArmEstimates
-from analysis.stats.least_squares import predictors
+from analysis.stats.least_squares import later_levels, predictors
 from analysis.stats.means import TTest
 from analysis.stats.trials import LEAST_ITEMS, LEAST_PEOPLE
 from osf.errors import UserError
@@ -35,7 +36,10 @@ def load_gpboost() -> Any:
 
 
 def logistic_mixed(trials: pd.DataFrame, covariates: Floats) -> ArmEstimates:
-    """Fit log odds to `trials`, which has `participant`, `item`, `correct`, and `arm` from 0."""
+    """Fit log odds to `trials`, which has `participant`, `item`, `correct`, and `arm` from 0.
+
+    Within subjects it also has `period`.
+    """
     people, items = _numbered(trials, covariates)
     order = np.lexsort([items, people])
     trials, covariates = trials.iloc[order], covariates[order]
@@ -44,7 +48,12 @@ def logistic_mixed(trials: pd.DataFrame, covariates: Floats) -> ArmEstimates:
     count = int(arms.max()) + 1
     _require_enough(trials, items.max() + 1)
     matrix, spreads = predictors(arms, covariates)
-    groups = np.column_stack([people, items, items * count + arms])
+    groups, first_period = np.column_stack([people, items, items * count + arms]), matrix.shape[1]
+    if "period" in trials:
+        matrix = np.column_stack([matrix, later_levels(trials["period"])])
+        groups = np.column_stack([groups, people * count + arms])
+        if np.linalg.matrix_rank(matrix) < matrix.shape[1] or people.max() < matrix.shape[1]:
+            raise NotComputableError("there are too few participants to tell conditions from periods")
     # gpboost gives errors and no covariances, so each arm in turn is the reference.
     squared_errors, fits = np.zeros((count, count)), []
     for reference in range(count - 1):
@@ -66,6 +75,7 @@ def logistic_mixed(trials: pd.DataFrame, covariates: Floats) -> ArmEstimates:
         [TTest(estimates[n] / sd, errors[n] / sd, df) for n, sd in enumerate(spreads, count)],
         item_variance=variances[2] / (items.max() + 1),
         item_df=float(items.max()),
+        later_periods=[TTest(*each, df) for each in zip(estimates, errors, strict=True)][first_period:],
     )
 
 
@@ -73,9 +83,10 @@ def _numbered(trials: pd.DataFrame, covariates: Floats) -> tuple[np.ndarray, np.
     """Each trial's participant and item as a number. Participants are ordered by their data."""
     people, items = (pd.factorize(trials[name], sort=True)[0] for name in ("participant", "item"))
     answers = np.full((people.max() + 1, items.max() + 1), -1.0)
-    answers[people, items] = trials["correct"]
-    traits = np.zeros((len(answers), 1 + covariates.shape[1]))
-    traits[people] = np.column_stack([trials["arm"], covariates])
+    shown_in = trials["arm"] + (trials["arm"].max() + 1) * trials.get("period", 0)
+    answers[people, items] = trials["correct"] + 2 * shown_in
+    traits = np.full((len(answers), 1 + covariates.shape[1]), np.inf)
+    np.minimum.at(traits, people, np.column_stack([trials["arm"], covariates]))
     return np.argsort(row_order(traits, answers))[people], items
 
 

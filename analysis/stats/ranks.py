@@ -26,10 +26,17 @@ class MannWhitney:
 
 
 @dataclass(frozen=True)
-class KruskalWallis:
+class Omnibus:
+    """A rank test of all conditions at once."""
+
     h: float
+    """Kruskal and Wallis's H, or Friedman's χ²."""
     df: int
     p: float
+    name: str = "Kruskal-Wallis"
+    symbol: str = "H"
+    kendalls_w: float | None = None
+    """For Friedman's test: how far people agree in their order of the conditions, from 0 to 1."""
 
 
 def _require_variation(*groups: Floats) -> None:
@@ -79,9 +86,9 @@ def rank_biserial(a: Floats, b: Floats) -> tuple[float, Interval | None]:
     return r, (math.tanh(low), math.tanh(high))
 
 
-def kruskal_wallis(groups: Sequence[Floats]) -> KruskalWallis:
+def kruskal_wallis(groups: Sequence[Floats]) -> Omnibus:
     _require_variation(*groups)
     result = stats.kruskal(*groups)
     # Rounding can leave H a hair under zero for identical groups.
     h, df = max(float(result.statistic), 0.0), len(groups) - 1
-    return KruskalWallis(h, df, float(stats.chi2.sf(h, df)))
+    return Omnibus(h, df, float(stats.chi2.sf(h, df)))

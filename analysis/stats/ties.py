@@ -9,7 +9,7 @@ RELATIVE_NOISE = 1e-13
 """A spreadsheet keeps 15 digits, and a sum spoils the last of them."""
 
 
-def with_exact_ties(values: Floats) -> Floats:
+def with_exact_ties(values: Floats, decimals: int = TIE_DECIMALS) -> Floats:
     """The values, with those that differ only by rounding made equal. NaN stays.
 
     Neighbours are compared, as rounding to a grid would part two that lie around its edge.
@@ -18,7 +18,7 @@ def with_exact_ties(values: Floats) -> Floats:
     distinct, places = np.unique(values[given], return_inverse=True)
     # A measure in a tiny unit has all its information past the tenth decimal.
     unit = min(1.0, np.abs(distinct).max(initial=0))
-    is_tied = np.isclose(distinct[1:], distinct[:-1], RELATIVE_NOISE, unit * 10.0**-TIE_DECIMALS)
+    is_tied = np.isclose(distinct[1:], distinct[:-1], RELATIVE_NOISE, unit * 10.0**-decimals)
     if not is_tied.any():
         return values
     runs = np.split(distinct, np.flatnonzero(~is_tied) + 1)
@@ -26,3 +26,8 @@ def with_exact_ties(values: Floats) -> Floats:
     tied = values.copy()
     tied[given] = np.repeat(plainest, list(map(len, runs)))[places]
     return tied
+
+
+def tied_differences(differences: Floats) -> Floats:
+    """Differences of scores, with sizes that differ only by those scores' rounding made equal."""
+    return np.sign(differences) * with_exact_ties(np.abs(differences), TIE_DECIMALS - 2)

@@ -21,30 +21,44 @@ def _require_people(*groups: pd.DataFrame) -> None:
         raise NotComputableError(f"it takes at least {LEAST_PEOPLE} participants in each condition")
 
 
-def log_odds(trials: pd.DataFrame) -> TTest:
-    """One group's log odds of a right answer, by a logistic GEE clustered by participant.
+def log_odds_ratio(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
+    """The log odds ratio of a right answer, by a logistic GEE clustered by participant.
 
-    With condition as the only predictor and an independence working correlation, the model of
-    all conditions falls apart into one such fit each, which has a closed form. The standard error
-    is Mancl and DeRouen's, since the plain sandwich is too small for few participants.
+    With condition as the only predictor and an independence working correlation, each condition's
+    fit has a closed form. The standard error is Mancl and DeRouen's, since the plain sandwich is
+    too small for few participants.
     """
-    _require_people(trials)
-    correct = trials["correct"].to_numpy(float)
-    if correct.mean() in (0, 1):
+    _require_people(a, b)
+    estimate = float(special.logit(a["correct"].mean()) - special.logit(b["correct"].mean()))
+    pulls = [_pulls_on_log_odds(group) for group in (a, b)]
+    if _share_people(a, b):
+        pulls = [pulls[0].sub(pulls[1], fill_value=0)]
+    return _test_of(estimate, [(float((np.sort(own) ** 2).sum()), len(own) - 1) for own in pulls])
+
+
+def _pulls_on_log_odds(trials: pd.DataFrame) -> "pd.Series[float]":
+    """By how much each participant moves their group's log odds."""
+    accuracy, by_person = trials["correct"].mean(), trials.groupby("participant")["correct"]
+    if accuracy in (0, 1):
         raise NotComputableError(
             "the model does not converge when a condition's answers are all right or all wrong"
         )
-    people, accuracy = pd.factorize(trials["participant"])[0], correct.mean()
-    residuals = np.bincount(people, correct) - accuracy * np.bincount(people)
-    leverages = np.bincount(people) / len(correct)
-    information = len(correct) * accuracy * (1 - accuracy)
-    error = np.linalg.norm(np.sort(residuals / (1 - leverages))) / information
-    return TTest(float(special.logit(accuracy)), float(error), int(people.max()))
+    residuals = by_person.sum() - accuracy * by_person.size()
+    information = len(trials) * accuracy * (1 - accuracy)
+    return residuals / (1 - by_person.size() / len(trials)) / information
 
 
-def log_odds_ratio(a: TTest, b: TTest) -> TTest:
-    parts = [(fit.error**2, fit.df) for fit in (a, b)]
-    return _test_of(a.estimate - b.estimate, parts)
+def _share_people(a: pd.DataFrame, b: pd.DataFrame) -> bool:
+    return bool(a["participant"].isin(b["participant"].unique()).any())
+
+
+def clustered_accuracy(trials: pd.DataFrame) -> TTest:
+    """The share of right answers, with a standard error that takes participants as the sample."""
+    _require_people(trials)
+    accuracy, by_person = float(trials["correct"].mean()), trials.groupby("participant")["correct"]
+    residuals = np.sort(by_person.sum() - accuracy * by_person.size())
+    error = np.sqrt(residuals.var(ddof=1) * len(residuals)) / len(trials)
+    return TTest(accuracy, float(error), len(residuals) - 1)
 
 
 def crossed_bootstrap(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
@@ -59,13 +73,13 @@ def crossed_bootstrap(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
     items = pd.Index(np.union1d(a["item"].unique(), b["item"].unique()))
     if len(items) < LEAST_ITEMS:
         raise NotComputableError(f"it takes at least {LEAST_ITEMS} items")
-    grids = [_Grid(group, items) for group in (a, b)]
+    samples = [[(1, a), (-1, b)]] if _share_people(a, b) else [[(1, a)], [(-1, b)]]
+    grids = [_Grid(groups, items) for groups in samples]
     rng = np.random.default_rng(0)
     batches = []
     for _ in range(DRAWS // DRAWS_AT_ONCE):
         item_weights = _weights(len(items), rng)
-        first, second = (grid.resampled(item_weights, rng) for grid in grids)
-        batches.append(first - second)
+        batches.append(np.sum([grid.resampled(item_weights, rng) for grid in grids], axis=0))
     draws = np.concatenate(batches, axis=1)
     by_people, by_items, by_both = draws[:, np.isfinite(draws).all(axis=0)]
     noise = np.var(by_both - by_people - by_items)
@@ -93,26 +107,32 @@ def _weights(count: int, rng: np.random.Generator) -> Floats:
 
 
 class _Grid:
-    """One group's answers as participants by items."""
+    """One sample of people's answers, by group, participant and item.
 
-    def __init__(self, trials: pd.DataFrame, items: pd.Index) -> None:
-        rows, people = pd.factorize(trials["participant"])
-        cells = rows, items.get_indexer(pd.Index(trials["item"]))
-        self.people = len(people)
-        self.right, self.answered = np.zeros((2, len(people), len(items)))
-        np.add.at(self.right, cells, trials["correct"].to_numpy(float))
-        np.add.at(self.answered, cells, 1)
-        order = row_order(self.right, self.answered)
-        self.right, self.answered = self.right[order], self.answered[order]
+    Each group has a sign, and the grid's score is the signed sum of their accuracies.
+    """
+
+    def __init__(self, groups: Sequence[tuple[int, pd.DataFrame]], items: pd.Index) -> None:
+        people = pd.Index(pd.concat(trials["participant"] for _, trials in groups).unique())
+        self.people, self.signs = len(people), [sign for sign, _ in groups]
+        self.right, self.answered = np.zeros((2, len(groups), len(people), len(items)))
+        for place, (_, trials) in enumerate(groups):
+            rows = people.get_indexer(pd.Index(trials["participant"]))
+            cells = place, rows, items.get_indexer(pd.Index(trials["item"]))
+            np.add.at(self.right, cells, trials["correct"].to_numpy(float))
+            np.add.at(self.answered, cells, 1)
+        order = row_order(*self.right, *self.answered)
+        self.right, self.answered = self.right[:, order], self.answered[:, order]
 
     def people_variance(self) -> float:
-        """The variance of the accuracy over other participants on the same items."""
-        right, answered = self.right.sum(axis=1), self.answered.sum(axis=1)
-        residuals = right - answered * right.sum() / answered.sum()
-        return float(residuals.var(ddof=1) * self.people / answered.sum() ** 2)
+        """The variance of the score over other participants on the same items."""
+        right, answered = self.right.sum(axis=2), self.answered.sum(axis=2)
+        totals = answered.sum(axis=1, keepdims=True)
+        pulls = (right - answered * right.sum(axis=1, keepdims=True) / totals) / totals
+        return float((self.signs @ pulls).var(ddof=1) * self.people)
 
     def resampled(self, item_weights: Floats, rng: np.random.Generator) -> Floats:
-        """Accuracy with participants, items, and both resampled; NaN if a draw has no answers."""
+        """The score with participants, items, and both resampled; NaN if a draw has no answers."""
         people_weights = _weights(self.people, rng)
 
         def totals(grid: Floats) -> Floats:
@@ -120,5 +140,7 @@ class _Grid:
             both = (by_item * item_weights).sum(axis=1)
             return np.array([by_item.sum(axis=1), item_weights @ grid.sum(axis=0), both])
 
+        groups = zip(self.signs, self.right, self.answered, strict=True)
         with np.errstate(invalid="ignore"):
-            return totals(self.right) / totals(self.answered)
+            signed = [sign * totals(right) / totals(answered) for sign, right, answered in groups]
+        return np.asarray(np.sum(signed, axis=0))

@@ -1,4 +1,4 @@
-"""Refuses a table in which one person has several rows, as the tests would count each."""
+"""Finds the rows of a table that belong to one person, as the tests must not count each."""
 
 import re
 from collections import defaultdict
@@ -30,9 +30,7 @@ _NO_ID = re.compile(r"\W*|anonymous|\{\{.*\}\}")
 """What platforms write for a hidden id, or for a link that had none."""
 
 
-def refuse_repeated_ids(
-    sheet: Sheet, groups: Mapping[int, str], in_use: Collection[str], stated: str | None
-) -> None:
+def refuse_repeated_ids(sheet: Sheet, groups: Mapping[int, str], in_use: Collection[str]) -> None:
     """Look for repeated ids among the rows of `groups`, in any column that is not `in_use`."""
     names = {
         place: re.sub(r"[\W_]", "", name)
@@ -40,8 +38,6 @@ def refuse_repeated_ids(
         if name not in map(fold, in_use)
     }
     places = [place for place, name in names.items() if ID_COLUMN.fullmatch(name)]
-    if stated:
-        places = [sheet.header.index(fold(stated))]
     columns = {place: _rows_by_id(sheet, place, groups) for place in places}
     if not any(columns.values()):
         maybe = (place for place, name in names.items() if MAYBE_ID_COLUMN.fullmatch(name))
@@ -53,10 +49,16 @@ def refuse_repeated_ids(
             raise UserError(
                 f"The column '{sheet.titles[place]}' repeats: {sum(map(len, rows_by_id))} rows "
                 f"have {len(rows_by_id)} id(s), and '{tidy(sheet.rows[first][place])}' is in rows "
-                f"{first} and {second}. The tests would take each row as another person. Give "
-                "each person one row, such as their mean. If these are different people, name "
-                "the column that tells them apart with --participant, or remove this one."
+                f"{first} and {second}. The tests would take each row as another person. To take "
+                f"each person's mean, add --participant '{sheet.titles[place]}'. If these are "
+                "different people, name the column that tells them apart, or remove this one."
             )
+
+
+def people_by_row(sheet: Sheet, column: str, rows: Collection[int]) -> dict[int, int]:
+    """Each row's person, as the number of their first row. One without an id is somebody else."""
+    with_ids = _rows_by_id(sheet, sheet.header.index(fold(column)), rows)
+    return {row: row for row in rows} | {row: own[0] for own in with_ids for row in own}
 
 
 def _rows_by_id(sheet: Sheet, place: int, rows: Collection[int]) -> list[list[int]]:

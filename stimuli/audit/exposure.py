@@ -1,6 +1,6 @@
 """How much each arm is shown, and how long that takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from stimuli.audit.words import count_words
@@ -10,7 +10,6 @@ from stimuli.settings import SettingError
 # Allowances for the expected session length, in seconds, beside the clips themselves.
 READING_A_CAPTION, VIEWING_A_PICTURE = 6, 10
 VIEWING_A_FIGURE = 5
-OTHER_PAGES = 300
 WORDS_A_SECOND = 200 / 60
 UNEQUAL_LENGTH = 0.1
 PHONE_COLUMN, WIDEST_FIGURE = 360, 480
@@ -69,7 +68,7 @@ def _amount(items: Sequence[ExplainedItem], sets: int) -> dict[str, float]:
     return {"clips": len(items) / sets, "seconds": round(seconds / sets, 2), "words": 0}
 
 
-def _task_seconds(task: TaskPages, condition: str) -> float:
+def task_seconds(task: TaskPages, condition: str) -> float:
     def looking_at(item: ExplainedItem) -> float:
         clip = item.clip
         reading = READING_A_CAPTION + count_words(clip.text or "") / WORDS_A_SECOND
@@ -79,19 +78,8 @@ def _task_seconds(task: TaskPages, condition: str) -> float:
     return sum(map(looking_at, task.explained(condition))) + task.answering_seconds()
 
 
-def expected_minutes(manifest: Manifest, other_seconds: Mapping[str, float]) -> float:
-    """A session's minutes in the longest arm. `other_seconds` has each arm's time beside tasks."""
-    tasks = manifest.sets[0].tasks.values()
-    seconds = max(
-        other_seconds.get(arm.name, OTHER_PAGES) + sum(_task_seconds(t, arm.name) for t in tasks)
-        for arm in manifest.conditions
-    )
-    return round(seconds / 60, 1)
-
-
-def with_session_length(manifest: Manifest, other_seconds: Mapping[str, float]) -> Manifest:
+def with_session_length(manifest: Manifest, minutes: float) -> Manifest:
     """The manifest with a fresh estimate of a session, as pages can change without a new bundle."""
-    minutes = expected_minutes(manifest, other_seconds)
     length = Finding(check=SESSION_LENGTH, figures={"minutes": minutes})
     others = [finding for finding in manifest.audit if finding.check != length.check]
     return manifest.model_copy(update={"audit": [*others, length]})

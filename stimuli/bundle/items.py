@@ -118,6 +118,12 @@ class Trial(Item):
     feedback: dict[str, ExplainedItem] | None = None
     """The explanation of this very state that follows the answer, by condition."""
 
+    @property
+    def horizon(self) -> float | None:
+        """How far past the clip's end its question asks: in moves if it says so, or seconds."""
+        values = self.prompt.values
+        return float(values.get("moves") or values.get("seconds", 0)) or None
+
     def cards(self) -> dict[str, Item]:
         """Its clips for review, each under a label that says who sees it."""
         cards: dict[str, Item] = {"its end" if self.explained else "every arm": self}

@@ -90,6 +90,9 @@ class PlannedTask(Generic[Table]):
         """Each picture or video that it names, and where."""
         return iter(())
 
+    def files_shown_in(self, condition: str) -> list[str]:
+        return []
+
     def own_texts(self) -> Iterator[OwnText]:
         return iter(())
 

@@ -85,6 +85,9 @@ class Media(PlannedTask[MediaTable]):
             key = self.key("files") if is_plain_list else self.key("files", arm)
             yield from ((media.file, (*key, place)) for place, media in enumerate(files))
 
+    def files_shown_in(self, condition: str) -> list[str]:
+        return [media.file for media in self.files_by_arm[condition]]
+
     def own_texts(self) -> Iterator[OwnText]:
         what = f"the captions and alt texts of '{self.name}'"
         for media in (media for files in self.own.files.values() for media in files):

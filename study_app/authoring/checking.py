@@ -9,7 +9,6 @@ from analysis.models import model_named
 from osf.errors import Fault, UserError
 from osf.games import Game, describe_game
 from osf.simulators.families import find_env
-from stimuli.audit.exposure import expected_minutes
 from stimuli.build import load
 from stimuli.bundle import Manifest, read_manifest
 from stimuli.generate import keeps_piloted_trials
@@ -21,7 +20,7 @@ from study_app.authoring.translation import own_texts_reminder, translation_gaps
 from study_app.design import placeholder_error
 from study_app.design.cautions import design_cautions
 from study_app.design.description import check_plan
-from study_app.design.length import seconds_beside_tasks
+from study_app.design.length import expected_minutes
 from study_app.design.outline import plan_faults, planned_outline
 from study_app.design.planned_power import power_statement
 from study_app.files.mistakes import Mistakes
@@ -111,7 +110,7 @@ def _check_bundle(
             return None
     check_plan(study, design := study_design(study, database, to_serve=True))
     print(f"Its bundle is up to date{', and frozen for the main phase' if 'main' in seen else ''}.")
-    minutes = expected_minutes(design.manifest, seconds_beside_tasks(study))
+    minutes = expected_minutes(study, design.manifest)
     print(f"A session is expected to take {minutes:g} minutes.")
     if unfinished := placeholder_error(study, design):
         print(f"Before anyone takes part: {unfinished}")

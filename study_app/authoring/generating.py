@@ -7,7 +7,7 @@ from analysis.formats import counted
 from osf.workers import Progress
 from stimuli.bundle import Manifest
 from stimuli.generate import generate, manifest_if_any
-from study_app.design.length import seconds_beside_tasks
+from study_app.design.length import expected_minutes
 from study_app.design.planned_power import power_statement
 from study_app.store.phases import bundles_in_use
 from study_app.study import Study
@@ -47,7 +47,7 @@ def generate_study(
             progress=progress,
             renew=renew,
             remark=remark,
-            other_seconds=seconds_beside_tasks(study),
+            minutes=partial(expected_minutes, study),
         )
     done = {
         "made": _clips_made(before, manifest),

@@ -13,19 +13,25 @@ from sqlalchemy import Connection
 
 from analysis.export.earlier import converted_design
 from analysis.export.paths import file_names, with_names
+from analysis.export.within import arm_label
 from analysis.models import model_named
 from analysis.outcomes.scores import outcomes
 from analysis.report.text.audit import audit_sentences
 from analysis.report.text.method_tests import planned_tests
-from analysis.report.text.procedure import in_arms, procedure
+from analysis.report.text.procedure import (
+    counterbalancing,
+    design_name,
+    in_arms,
+    procedure,
+    trial_sentences,
+)
 from osf.digits import significant
 from osf.errors import UserError, writing_to
 from osf.whole_files import replacing
-from stimuli.audit.exposure import expected_minutes
 from stimuli.generate import changed_private_files
 from study_app.design import Design, current_design, placeholder_error
 from study_app.design.description import check_plan, describe
-from study_app.design.length import seconds_beside_tasks
+from study_app.design.length import expected_minutes
 from study_app.design.planned_power import power_statement
 from study_app.export.tables import timestamp
 from study_app.hosting import home
@@ -118,7 +124,7 @@ def _document(study: Study, design: Design, frozen_at: str, pilots: int) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"significant": significant, "in_arms": in_arms}
+    templates.filters |= {"significant": significant, "in_arms": in_arms, "arm_label": arm_label}
     plan = design.plan.published()
     described = describe(design).model_copy(update={"plan": plan, "frozen_plan": plan})
     described = converted_design(described)  # As `analyse` will read it.
@@ -137,9 +143,11 @@ def _document(study: Study, design: Design, frozen_at: str, pilots: int) -> str:
         plan=plan,
         primary=outcomes(described)[0],
         tests=model_named(plan.test).preregistered(planned_tests(described)),
-        procedure=procedure(described),
+        design_name=design_name(described),
+        counterbalancing=list(counterbalancing(described)),
+        procedure=" ".join([procedure(described), *trial_sentences(described)]),
         audit=list(audit_sentences(described)),
-        minutes=expected_minutes(design.manifest, seconds_beside_tasks(study)),
+        minutes=expected_minutes(study, design.manifest),
         power=power_statement(study, design.manifest),
         frozen_at=frozen_at,
         pilots=pilots,

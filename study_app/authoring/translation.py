@@ -115,9 +115,10 @@ def _text_in_use(study: Study, game: Game) -> dict[str, str]:
 def _unused_features(study: Study) -> list[str]:
     """The starts of the keys of wording that this study never shows."""
     tasks, pages = planned_tasks(study.stimuli), study.session.questionnaires
-    agents = {task.agent for task in tasks if task.agent}
+    agents = {task.agent for task in tasks if task.agent} | set(study.stimuli.agents)
     is_used = {
         "agents.": len(agents) > 1,
+        "within.": bool(study.session.within),
         "about.": any(page.about for page in pages),
     }
     unused = [start for start in is_used if not is_used[start]]

@@ -126,6 +126,16 @@ def simulate(
     inattentive: Annotated[
         float, typer.Option(min=0, max=1, help="The share who answer fast and at random.")
     ] = 0.05,
+    correlation: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=1, help="Within subjects: of a person's ability in two periods. Default: 0.8."
+        ),
+    ] = None,
+    practice: Annotated[
+        float,
+        typer.Option(min=-0.5, max=0.5, help="Within subjects: accuracy gained with each period."),
+    ] = 0,
     database: DatabaseOption = None,
 ) -> None:
     """Fill the study with simulated participants, in place of earlier simulated ones."""
@@ -135,7 +145,7 @@ def simulate(
     from study_app.study import load_study
 
     effects = simulation.read_effects(effect or [])
-    population = SimulatedPopulation(effects, spread, dropout, inattentive)
+    population = SimulatedPopulation(effects, spread, dropout, inattentive, correlation, practice)
     with progress_display() as progress:
         loaded = load_study(study)
         own = own_database(loaded, database)

@@ -5,31 +5,31 @@ import json
 import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from analysis.export.within import WithinRecord
 from analysis.plan import Plan
 from osf.errors import UserError
 from osf.games import Game, describe_game
 from stimuli.bundle import Manifest, Phrase, read_manifest
 from stimuli.bundle.wording import Wording, text_for, with_named_tasks
+from stimuli.settings import StimuliSettings
 from stimuli.settings.planning import own_texts
+from study_app.design.cells import Cell, crossed_cells
+from study_app.pages.page import ListedPage
 from study_app.study import Correction, Study
 from study_app.study.later_texts import carried_text
 from study_app.study.markdown import PageContent
-from study_app.study.order import Groups, block_order
+from study_app.study.order import Block, Groups, block_order
 from study_app.study.settings import Session
+from study_app.study.within import within_record
 from study_app.study.wording import defaults_for
 
 CONFIDENCE_POINTS = (1, 5)
 _CHECK_KEYS = ("check_question", "check_right", "check_wrong_1")
 _PLACEHOLDER = re.compile(r"\[\[.*?\]\]", re.DOTALL)
-
-
-class Cell(NamedTuple):
-    condition: str
-    stimulus_set: str
 
 
 class Design(BaseModel):
@@ -65,7 +65,8 @@ class Design(BaseModel):
 
     def _steps(self, with_ranges: bool) -> list[Any]:
         checks = [self.check_answers(arm.explainer) for arm in self.manifest.conditions]
-        return [self.bundle_hash, self.session.structure(with_ranges), checks, *self.picture_ids]
+        steps = [self.bundle_hash, self.session.structure(with_ranges), checks, *self.picture_ids]
+        return [*steps, self.within.orders] if self.within else steps
 
     @property
     def picture_ids(self) -> list[list[str]]:
@@ -86,13 +87,31 @@ class Design(BaseModel):
         return Wording(self.game, self.text)
 
     @cached_property
+    def within(self) -> WithinRecord | None:
+        if not self.session.within:
+            return None
+        return within_record(StimuliSettings.model_validate(self.manifest.settings), self.session)
+
+    @cached_property
     def cells(self) -> list[Cell]:
-        arms, sets = self.manifest.conditions, self.manifest.sets
-        return [Cell(arm.name, stimuli.id) for arm in arms for stimuli in sets]
+        conditions = [arm.name for arm in self.manifest.conditions]
+        sets = [stimuli.id for stimuli in self.manifest.sets]
+        return crossed_cells(conditions, sets, self.within)
+
+    @property
+    def arms(self) -> list[str]:
+        """What participants are assigned to: the conditions, or their orders."""
+        return list(dict.fromkeys(cell.condition for cell in self.cells))
 
     @cached_property
     def order(self) -> list[Groups]:
         return block_order(self.session, self.manifest.sets[0].tasks)
+
+    @cached_property
+    def listed_pages(self) -> dict[Block, tuple[int, ListedPage]]:
+        """Each listed page, with its place among those of its kind."""
+        pages = self.session.listed_pages()
+        return {Block(page.noun, page.name): (place, page) for _, place, page in pages}
 
     @cached_property
     def task_steps(self) -> dict[str, str]:
@@ -115,10 +134,12 @@ class Design(BaseModel):
         return max((figure.width for figure in figures), default=0)
 
     def named_step(self, step: str | None) -> str | None:
-        """A step's id as the researcher reads it, with its task's name."""
+        """A step's id as the researcher reads it, with its task's name and any period."""
         start, slash, rest = (step or "").partition("/")
+        start, _, period = start.partition("-")
         names = (name for name, own in self.task_steps.items() if own == start)
-        return step and next(names, start) + slash + rest
+        name = next(names, start) + (f" in period {period}" if period else "")
+        return step and name + slash + rest
 
     @cached_property
     def say(self) -> Callable[..., str]:

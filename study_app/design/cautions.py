@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from stimuli.settings.planning import planned_tasks
 from study_app.study import Study
 from study_app.study.order import before_the_arms_differ
-from study_app.study.settings import Session
+from study_app.study.settings import Session, names_in
 
 
 def design_cautions(study: Study) -> Iterator[str]:
@@ -15,6 +15,14 @@ def design_cautions(study: Study) -> Iterator[str]:
             "All conditions get the very same session. Add a teaching task, feedback, or media or "
             "a page by condition."
         )
+    for page in session.questionnaires if session.within else ():
+        is_scored = any(question.within(page).record().scale for question in page.questions)
+        is_placed = any(page.name in names_in(entry) for entry in session.order or ())
+        if is_scored and not (page.beside or is_placed):
+            yield (
+                f"session.order leaves out '{page.name}', so it is asked once at the end, and "
+                "cannot compare the conditions that a participant meets. Put it into the repeat."
+            )
     is_taught = any(task.teaches for task in planned_tasks(stimuli))
     on_teaching = [page for page in Session().questionnaires[:1] if page in session.questionnaires]
     if on_teaching and not is_taught:

@@ -11,7 +11,7 @@ from analysis.plan import FLAG_RULES
 from stimuli.audit.exposure import SESSION_LENGTH
 from stimuli.audit.text import cautions, row_text
 from stimuli.audit.words import with_word_counts
-from stimuli.bundle import Manifest, StimulusSet, TaskPages
+from stimuli.bundle import Manifest, StimulusSet
 from stimuli.settings import StimuliSettings
 from study_app.design import CONFIDENCE_POINTS, Design
 from study_app.design.outline import check_against
@@ -38,7 +38,6 @@ def describe(design: Design) -> schema.DesignRecord:
     # Not through the model: a game with short episodes is fitted below what a file may state.
     as_used: Any = manifest.fitted or stated.model_dump()
     options = ", ".join(f"{key}={value!r}" for key, value in stated.game_options.items())
-    arms = [arm.name for arm in manifest.conditions]
     lessons = {name: task.lesson_counts() for name, task in first.tasks.items()}
     before_arms, first_difference = before_the_arms_differ(stated, session)
     return schema.DesignRecord(
@@ -51,9 +50,10 @@ def describe(design: Design) -> schema.DesignRecord:
         agents=[schema.AgentRecord(**agent.model_dump()) for agent in manifest.agents],
         bundle_hash=design.bundle_hash,
         conditions=list(_condition_records(manifest, stated)),
-        tasks=[_task_record(name, task) for name, task in first.tasks.items()],
+        tasks=[_task_record(name, design) for name in first.tasks],
         pages=[record for *_, page in session.listed_pages() if (record := page.record())],
         order=list(_order_record(design)),
+        within=design.within,
         before_arms=before_arms,
         first_difference=first_difference,
         sets=list(map(_set_record, manifest.sets)),
@@ -61,13 +61,14 @@ def describe(design: Design) -> schema.DesignRecord:
         arm_baselines=manifest.arm_baselines,
         clip_seconds=next((item.clip.seconds for item in first.explained() if item.agent), 0),
         playback_speed=as_used["clips"]["speed"] if manifest.env else None,
+        turn_based=manifest.turn_based,
         masked=bool(design.game.mask) if manifest.masked is None else manifest.masked,
         audit=_audit_record(with_word_counts(manifest, design.wording), stated),
         recruiter=session.recruiter.kind,
         assignment=session.assignment,
         attention_checks=session.attention_checks,
         confidence_points=CONFIDENCE_POINTS if session.confidence else None,
-        questions=list(question_records(session, arms, lessons)),
+        questions=list(question_records(stated, session, lessons)),
         plan=design.plan,
     )
 
@@ -115,9 +116,21 @@ def _condition_records(
         )
 
 
-def _task_record(name: str, task: TaskPages) -> dict[str, Any]:
-    words = task.model_dump(include={"label", "noun", "layout"})
-    return {"name": name, "agent": task.agent, "is_media": task.is_media, **words, **task.summary()}
+def _task_record(name: str, design: Design) -> dict[str, Any]:
+    by_set = [stimuli.tasks[name] for stimuli in design.manifest.sets]
+    task, agents = by_set[0], list(dict.fromkeys(own.agent for own in by_set))
+    trials = [trial for own in by_set for trial in own.all_trials()[bool(own.practice_clip) :]]
+    options = (pair for trial in trials for pair in design.wording.options(trial).items())
+    return {
+        **task.model_dump(include={"label", "noun", "layout"}),
+        **task.summary(),
+        "name": name,
+        "agent": task.agent,
+        "agents": agents if len(agents) > 1 else [],
+        "is_media": task.is_media,
+        "options": dict(options),
+        "horizons": sorted({trial.horizon for trial in trials if trial.horizon}),
+    }
 
 
 def _set_record(stimuli: StimulusSet) -> schema.SetRecord:

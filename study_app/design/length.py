@@ -1,29 +1,45 @@
-"""How long the pages around the tasks take, for the estimate of a session's length."""
+"""The estimate of a session's length."""
 
-from stimuli.audit.exposure import WORDS_A_SECOND
+from collections import defaultdict
+
+from stimuli.audit.exposure import WORDS_A_SECOND, task_seconds
+from stimuli.bundle import Manifest
 from study_app.questions.question import Question
 from study_app.study import Study
-from study_app.study.question_records import planned_lessons, question_records
+from study_app.study.question_records import question_records
+from study_app.study.within import within_record
 
 OPENING_AND_CHECKS_SECONDS, PICTURE_SECONDS = 204, 10
+NEW_PERIOD_SECONDS = 60
+"""The time for a later period's introduction, its instructions and the check on them."""
 
 
-def seconds_beside_tasks(study: Study) -> dict[str, float]:
-    """The seconds that each condition spends on all pages but the tasks' own."""
-    session, arms = study.session, [arm.name for arm in study.stimuli.conditions]
-    questions = list(question_records(session, arms, planned_lessons(study.stimuli)))
-    reading = {
-        name: len(page.source.split()) / WORDS_A_SECOND + PICTURE_SECONDS * len(page.pictures)
-        for name, page in study.read_pages().items()
-    }
+def expected_minutes(study: Study, manifest: Manifest) -> float:
+    """A session's minutes in the longest arm."""
+    by_arm = {arm.name: _block_seconds(study, manifest, arm.name) for arm in manifest.conditions}
+    totals = [sum(blocks.values()) for blocks in by_arm.values()]
+    if within := within_record(study.stimuli, study.session):
+        totals = [
+            sum(by_arm[first].values())
+            + sum(by_arm[arm].get(block, 0) for arm in later for block in within.repeated)
+            + NEW_PERIOD_SECONDS * len(later)
+            for first, *later in within.groups.values()
+        ]
+    return round((OPENING_AND_CHECKS_SECONDS + max(totals)) / 60, 1)
 
-    def seconds(arm: str) -> float:
-        pages = [page for _, _, page in session.listed_pages() if page.is_shown_to(arm)]
-        kinds = [question.kind for question in questions if question.is_asked_in(arm)]
-        return (
-            OPENING_AND_CHECKS_SECONDS
-            + sum(page.seconds() + reading.get(page.name, 0) for page in pages)
-            + sum(Question.kinds()[kind].seconds for kind in kinds)
-        )
 
-    return {arm: seconds(arm) for arm in arms}
+def _block_seconds(study: Study, manifest: Manifest, condition: str) -> dict[str, float]:
+    tasks, seconds = manifest.sets[0].tasks, defaultdict[str, float](float)
+    for name, task in tasks.items():
+        seconds[name] += task_seconds(task, condition)
+    for question in question_records(study.stimuli, study.session):
+        if question.is_asked_in(condition):
+            seconds[question.asked_in] += Question.kinds()[question.kind].seconds
+    contents = study.read_pages()
+    for *_, page in study.session.listed_pages():
+        if page.is_shown_to(condition):
+            seconds[page.name] += page.seconds()
+            if content := contents.get(page.name):
+                seconds[page.name] += len(content.source.split()) / WORDS_A_SECOND
+                seconds[page.name] += PICTURE_SECONDS * len(content.pictures)
+    return seconds

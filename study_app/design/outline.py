@@ -9,8 +9,9 @@ from stimuli.settings.planning import ARM_NAMES, TASK_KEYS, planned_tasks
 from study_app.design import CONFIDENCE_POINTS
 from study_app.study import Study
 from study_app.study.order import before_the_arms_differ
-from study_app.study.question_records import planned_lessons, question_records
+from study_app.study.question_records import question_records
 from study_app.study.references import BLOCK_NAMES, with_known_items
+from study_app.study.within import within_record
 
 _NAMING_KEYS = [
     *(ARM_NAMES, *BLOCK_NAMES),
@@ -18,7 +19,7 @@ _NAMING_KEYS = [
 ]
 _PLACING_KEYS = [
     *(ARM_NAMES, *BLOCK_NAMES, *TASK_KEYS),
-    *("session.order", "session.*.*.conditions", "session.questionnaires"),
+    *("session.within", "session.order", "session.*.*.conditions", "session.questionnaires"),
 ]
 
 
@@ -42,9 +43,10 @@ def planned_outline(study: Study) -> Outline:
         arms,
         answered,
         CONFIDENCE_POINTS if session.confidence else None,
-        list(question_records(session, arms, planned_lessons(stimuli))),
+        list(question_records(stimuli, session)),
         before_arms,
         first_difference,
+        within=within_record(stimuli, session),
     )
 
 

@@ -1,6 +1,7 @@
 """What `power` needs to know of a study, what its cap can detect, and what it will cost."""
 
 from analysis.export.reading import Export
+from analysis.export.within import groups_in
 from analysis.models.scenario import Scenario
 from analysis.plan import Plan
 from analysis.power.scenarios import Layout, Stated, from_design, from_pilot
@@ -12,6 +13,7 @@ from stimuli.settings.planning import planned_tasks
 from study_app.design.outline import check_against, planned_outline
 from study_app.study import Study
 from study_app.study.order import before_the_arms_differ
+from study_app.study.within import within_record
 
 
 def trials_of(outcome: str, study: Study, manifest: Manifest | None = None) -> int | None:
@@ -33,6 +35,7 @@ def layout_of(study: Study, manifest: Manifest | None = None) -> Layout:
         {arm.name: arm.factors for arm in study.stimuli.conditions if arm.factors},
         sum(trials_of(name, study, manifest) or 0 for name in study.analysis.covariates),
         study.stimuli.sets,
+        groups_in(within_record(study.stimuli, study.session)),
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from analysis.export.within import arm_label
 from study_app.export.tables import timestamp
 from study_app.store import participants, phases, places
 
@@ -37,7 +38,7 @@ class Status(BaseModel):
         yield f"Recruitment:  {self.recruitment}{cap}"
         yield f"Participants: {_listed(self.counts)}"
         for condition, counts in self.by_condition.items():
-            yield f"  {condition}: {_listed(counts)}"
+            yield f"  {arm_label(condition)}: {_listed(counts)}"
         yield f"Health:       {self.health}"
         yield from (f"  {fault}" for fault in self.faults)
         yield f"Last backup:  {self.last_backup or 'none known'}"
@@ -50,7 +51,7 @@ def stored_status(connection: Connection) -> Status:
     by_arm: dict[str | None, Counter[str]] = {None: Counter()}
     if design:
         cohort, session = phases.Cohort(state.phase, design.steps_hash), design.session
-        by_arm |= {arm.name: Counter() for arm in design.manifest.conditions}
+        by_arm |= {arm: Counter() for arm in design.arms}
         for person in participants.members(connection, cohort):
             by_arm[person.condition][person.status_at(now, session.timeout_minutes)] += 1
         most = places.most_places(session)

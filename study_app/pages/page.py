@@ -1,13 +1,14 @@
 """The base class of the pages that study.toml lists under [session] and names in `order`."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
+from analysis.export.questions import QuestionRecord
 from analysis.export.schema import PageRecord
 from osf.sections import Name, Section
 from study_app.pages.step import Shown, Step
@@ -24,6 +25,19 @@ class Reader:
     """Gives a page's rendered Markdown, by its name."""
     clips_seen: Callable[[str], tuple[list[Shown], str]]
     """Gives the clips that a task showed and the text on how to read them, by its name."""
+    period_note: str
+    """Says which period a page is about. Empty outside the periods."""
+    periods_seen: Callable[[], dict[str, Shown | None]]
+    """Gives the conditions that they have met, in order, each with a picture if there is one."""
+
+
+class Asked(NamedTuple):
+    """What a page may know of the study when it describes its questions."""
+
+    conditions: Sequence[str]
+    lessons: Mapping[str, Mapping[str, int]]
+    """How many items each task shows in each condition."""
+    periods: int
 
 
 class ListedPage(Section):
@@ -38,6 +52,8 @@ class ListedPage(Section):
     """What one is called in messages, in step ids and as a `block` in exports."""
     comes_last: ClassVar[bool] = False
     """Whether it follows the tasks by default, so that `order` may leave it out."""
+    ranks_conditions: ClassVar[bool] = False
+    """Whether it gives one answer for each of the periods before it."""
 
     def step(self, reader: Reader) -> Step:
         raise NotImplementedError
@@ -76,6 +92,9 @@ class ListedPage(Section):
     def wording_files(self) -> list[Path]:
         """Our default wording that it needs: the TOML file beside its module, if there is one."""
         return [Path(inspect.getfile(type(self))).with_suffix(".toml")]
+
+    def question_records(self, asked: Asked) -> Iterator[QuestionRecord]:
+        yield from ()
 
     def record(self) -> PageRecord | None:
         """Its description in an export's design.json, unless its questions' records suffice."""

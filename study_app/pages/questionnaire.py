@@ -1,6 +1,6 @@
 """`[[session.questionnaires]]`: questions on a page of their own, or beside a task's items."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from analysis.export.questions import QuestionRecord
 from analysis.export.schema import FREE_TEXT_FILE, RESPONSES_FILE
 from osf.sections import Text, refuse_repeats
 from study_app.pages.answers import StoredAnswer
-from study_app.pages.page import ListedPage, Reader
+from study_app.pages.page import Asked, ListedPage, Reader
 from study_app.pages.step import Row, Step
 from study_app.questions.question import Question, SharedKeys
 
@@ -80,20 +80,19 @@ class Questionnaire(SharedKeys, ListedPage):
     def step(self, reader: Reader) -> Step:
         clips, how_to_read = reader.clips_seen(self.about) if self.about else ([], "")
         body = [self.intro, reader.say("about.hint")] if len(clips) > 1 else [self.intro]
+        body = [reader.period_note, *body] if reader.period_note else body
         asks = self.asks(reader.condition)
         return QuestionnaireStep(self.noun, self.title, body, asks, clips, help=how_to_read)
 
-    def question_records(
-        self, conditions: Sequence[str], lessons: Mapping[str, Mapping[str, int]]
-    ) -> Iterator[QuestionRecord]:
-        """`lessons` says how many items each task shows in each condition."""
-        counts = lessons[self.beside] if self.beside else dict.fromkeys(conditions, 1)
+    def question_records(self, asked: Asked) -> Iterator[QuestionRecord]:
+        conditions = asked.conditions
+        counts = asked.lessons[self.beside] if self.beside else dict.fromkeys(conditions, 1)
         for question in self.questions:
             arms = [arm for arm in conditions if question in self.asked_of(arm)]
             for item in range(1, max(counts.values()) + 1):
-                if asked := [arm for arm in arms if counts[arm] >= item]:
+                if reached := [arm for arm in arms if counts[arm] >= item]:
                     record = question.within(self, item if self.each else None).record()
-                    only = asked if len(asked) < len(conditions) else []
+                    only = reached if len(reached) < len(conditions) else []
                     place = {"conditions": only, "asked_in": self.beside or self.name}
                     yield record.model_copy(update=place)
 

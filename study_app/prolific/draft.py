@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from osf.errors import UserError, suggest
-from stimuli.audit.exposure import expected_minutes
 from study_app.design import Design
-from study_app.design.length import seconds_beside_tasks
+from study_app.design.length import expected_minutes
 from study_app.publish.redaction import Redaction
 from study_app.study import Study
 
@@ -32,7 +31,7 @@ def draft_of(
     devices: Collection[str] = (),
 ) -> Draft:
     """The listing's fields. `devices` are those to admit beside desktops."""
-    minutes = math.ceil(expected_minutes(design.manifest, seconds_beside_tasks(study)))
+    minutes = math.ceil(expected_minutes(study, design.manifest))
     paragraphs = ["description", "quiz"] if design.session.quiz else ["description"]
     return {
         "name": _title(study, design),

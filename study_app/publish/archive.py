@@ -20,6 +20,8 @@ from analysis import results
 from analysis.export import schema
 from analysis.export.own_scores import with_own_scores, write_own_scores
 from analysis.export.reading import Export, read_export
+from analysis.report.refit import SCRIPT_FILE, r_script
+from analysis.report.text.procedure import design_name
 from analysis.report.write import write_report
 from analysis.sample import Sample
 from osf.errors import UserError, writing_to
@@ -67,6 +69,7 @@ def write_archive(
     bundle = study.folder / "bundle"
     files += study_files(study, public_plan(study.analysis, public.ids), redaction)
     files += bundle_files(bundle, seen.manifest, redaction)
+    files.append((SCRIPT_FILE, r_script(public.design).encode()))
     files.append(("wording.json", _as_json(redaction.tree(wording, is_wording=True))))
     files.append(("materials.html", materials_page(seen, bundle, redaction).encode()))
     if whole.phase == "main" and (document := _preregistration(study)):
@@ -123,7 +126,7 @@ def _with_own_scores(export: Export, table: Path, public: PublicExport) -> Expor
     people = export.participants.rename(index={number: id_ for id_, number in ids.items()})
     people["pseudonym"] = people.index.map(public.pseudonyms)
     scores = with_own_scores(replace(export, participants=people), table).own_scores
-    return replace(export, own_scores={name: own.rename(index=ids) for name, own in scores.items()})
+    return replace(export, own_scores={name: own.rename(index=ids, level=0) for name, own in scores.items()})
 
 
 def _preregistration(study: Study) -> str | None:
@@ -148,6 +151,7 @@ def _description(
     )
     readme = templates.get_template("README.md.j2").render(
         design=found.design,
+        design_name=design_name(found.design),
         flow=found.flow,
         withheld=public.withheld,
         missing=missing,

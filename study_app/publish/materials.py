@@ -10,12 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from osf.errors import UserError, suggest
-from study_app.design import Cell, Design
+from study_app.design import Design
+from study_app.design.cells import Cell
 from study_app.publish.redaction import Redaction
 from study_app.publish.strips import data_url, strip_of
-from study_app.session.flow import Position
+from study_app.session.flow import every_step
 from study_app.session.page_data import WITHDRAWAL_NOTES, Page, end_page, step_page
-from study_app.session.script import every_step
 from study_app.study.recruiters import Codes
 
 _EARLY_EXITS = {
@@ -55,10 +55,9 @@ def materials_page(
     if only_set and only_set not in sets:
         raise UserError(f"There is no stimulus set '{only_set}'. {suggest(only_set, sets)}")
     parts = {"Before assignment: everyone": _steps(design, None)}
-    for cell in design.cells:
-        if cell.stimulus_set == (only_set or cell.stimulus_set):
-            title = f"Condition “{cell.condition}”, {cell.stimulus_set}"
-            parts[title] = _steps(design, cell)
+    for cell in _cells_to_print(design, only_set):
+        shown = (f"“{period.condition}”, {period.stimulus_set}" for period in cell.periods)
+        parts[f"Condition {'; then '.join(shown)}"] = _steps(design, cell)
     parts["Other ways to end"] = _exits(design)
     templates = Environment(
         loader=PackageLoader("study_app.publish"),
@@ -81,10 +80,20 @@ def materials_page(
     )
 
 
+def _cells_to_print(design: Design, only_set: str | None) -> Iterator[Cell]:
+    """Enough cells to show every condition with every set. Other orders have the same screens."""
+    cells = {cell: {period[1:] for period in cell.periods} for cell in design.cells}
+    wanted = {pair for pairs in cells.values() for pair in pairs if only_set in (None, pair[1])}
+    while wanted:
+        cell = max(cells, key=lambda cell: len(cells[cell] & wanted))
+        wanted -= cells[cell]
+        yield cell
+
+
 def _steps(design: Design, cell: Cell | None) -> Iterator[Page]:
     """The data that a browser gets, with what each kind prints in place of its script."""
-    for step_id, step in every_step(design, cell):
-        page = step_page(design, Position(step_id, step, progress=0, build_next=None))
+    for at in every_step(design, cell):
+        step, page = at.step, step_page(design, at)
         page["forms"] = [vars(ask.printed(design.say)) for ask in step.asks]
         yield _with_note(design, page) | vars(step.printed())
     if cell:

@@ -40,6 +40,9 @@ class Respondent(Protocol):
     def rating(self, outcome: str | None, top: int, step: float = 1) -> int:
         """A place from 0 to `top` on a scale whose places lie `step` apart."""
 
+    def liking(self, outcome: str, condition: str) -> float:
+        """How much they like one of the conditions that they met. Only the order counts."""
+
     def chance_right(self, item: str | None, outcome: str | None, guess: float) -> float:
         """Their chance of a right answer, where guessing has the chance `guess`."""
 

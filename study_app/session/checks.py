@@ -97,5 +97,5 @@ def check_cells(answers: Sequence[StoredAnswer]) -> dict[str, Any]:
         "comprehension_attempts": len(passes(_QUIZ)),
         "attention_passed": passes(_ATTENTION).count(True),
         "attention_failed": passes(_ATTENTION).count(False),
-        "explanation_check": next(iter(passes(_EXPLANATION)), None),
+        "explanation_check": min(passes(_EXPLANATION), default=None),
     }

@@ -12,7 +12,7 @@ from study_app.questions.question import Value
 from study_app.session.assignment import least_filled, permuted_block
 from study_app.session.flow import Position, next_step
 from study_app.session.opening import CONSENT
-from study_app.session.script import steps_by_block
+from study_app.session.script import Script
 from study_app.session.tasks.course import Course
 from study_app.session.visit import Visit, code_hash
 from study_app.store import participants, places
@@ -164,7 +164,7 @@ class Intake:
             marks=step.marks(values),
             offered={ask.name: list(ask.offered()) for ask in step.asks if ask.stores == "option"},
             answered_at=self.now,
-            condition=person.condition,
+            condition=answered.condition,
             **answer.timing.model_dump(),
         )
         participants.add_answer(self.connection, stored)
@@ -198,7 +198,8 @@ class Intake:
         places.count_assignment(self.connection, person.cohort, cell)
         changes: dict[str, Any] = {**cell._asdict(), "assigned_at": self.now}
         if any(len(groups) > 1 for groups in self.design.order):
-            blocks = steps_by_block(Course(self.design, person.seed, cell, {}))
+            script = Script(Course(self.design, person.seed, cell, {}))
+            blocks = dict.fromkeys(block for _, block, _ in script.blocks())
             changes["block_order"] = "|".join(block.name for block in blocks)
         return changes
 

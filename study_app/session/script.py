@@ -1,59 +1,101 @@
 """One participant's steps after assignment, in order. Their seed decides all that is shuffled."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from study_app.design import Cell, Design
+from study_app.design import Design
+from study_app.design.cells import Cell, Period
 from study_app.pages.answers import Given
 from study_app.pages.page import Reader
 from study_app.pages.step import Planned, Shown, Step
-from study_app.questions.question import Value
-from study_app.session.checks import QUIZ_TRIES
-from study_app.session.opening import opening_steps
 from study_app.session.tasks import LAYOUTS
 from study_app.session.tasks.course import Course
+from study_app.session.tasks.task import TaskSteps
 from study_app.study.order import TASK, Block, shuffled_blocks
 
 
-def assigned_steps(design: Design, seed: int, cell: Cell, given: Given) -> Iterator[Planned]:
+class Scheduled(NamedTuple):
+    id: str
+    build: Callable[[], Step]
+    condition: str | None = None
+    """The condition that it is shown in. None before assignment, and outside a repeat."""
+
+
+def assigned_steps(design: Design, seed: int, cell: Cell, given: Given) -> Iterator[Scheduled]:
     course = Course(design, seed, cell, given)
-    by_block = steps_by_block(course)
-    for done, steps in enumerate(by_block.values(), 1):
-        yield from steps
+    blocks = list(Script(course).blocks())
+    for done, (period, _, steps) in enumerate(blocks, 1):
         if not course.trial_count:  # The checks then stand between the blocks.
-            yield from course.attention_checks("attention", done, len(by_block))
+            steps += course.attention_checks(period.marked("attention"), done, len(blocks))
+        condition = period.condition if period.number or not design.within else None
+        for step_id, build in steps:
+            yield Scheduled(step_id, build, condition)
 
 
-def steps_by_block(course: Course) -> dict[Block, list[Planned]]:
-    """The blocks that this participant gets, in their order."""
-    design, condition = course.design, course.arm.name
-    tasks = {name: LAYOUTS[task.layout](course, name, task) for name, task in course.tasks.items()}
+class Script:
+    """The blocks that one participant gets. Those of a repeat come once for each period."""
 
-    def clips_seen(name: str) -> tuple[list[Shown], str]:
-        # A task that found no states is not in the bundle.
-        return (tasks[name].clips_seen(), tasks[name].help()) if name in tasks else ([], "")
+    def __init__(self, course: Course) -> None:
+        self._course, self._design = course, course.design
+        self._tasks: dict[tuple[int, str], TaskSteps[Any]] = {}
+        """The tasks so far, by their period's number and their name."""
 
-    reader = Reader(design.say, condition, lambda name: design.pages[name].html, clips_seen)
-    pages: dict[Block, list[Planned]] = {
-        Block(page.noun, page.name): [(f"{page.noun}/{place + 1}", partial(page.step, reader))]
-        for _, place, page in design.session.listed_pages()
-        if page.is_shown_to(condition)
-    }
-    by_block = {
-        block: list(tasks[block.name].steps()) if block.kind == TASK else pages.get(block, [])
-        for block in shuffled_blocks(design.order, course.seed)
-    }
-    return {block: steps for block, steps in by_block.items() if steps}
+    def blocks(self) -> Iterator[tuple[Period, Block, list[Planned]]]:
+        design, cell = self._design, self._course.cell
+        repeated = design.within.repeated if design.within else ()
+        in_order = shuffled_blocks(design.order, self._course.seed)
+        for is_repeated, run in groupby(in_order, lambda block: block.name in repeated):
+            blocks = list(run)
+            for period in cell.periods if is_repeated else [cell.outside]:
+                opening = [self._introduction(period)] if is_repeated else []
+                for block in blocks:
+                    if steps := self._steps(period, block):
+                        yield period, block, opening + steps
+                        opening = []
 
+    def _steps(self, period: Period, block: Block) -> list[Planned]:
+        if block.kind == TASK:
+            pages = self._course.tasks_in(period)[block.name]
+            task = LAYOUTS[pages.layout](self._course, period, block.name, pages)
+            self._tasks[period.number, block.name] = task
+            return list(task.steps())
+        place, page = self._design.listed_pages[block]
+        if not page.is_shown_to(period.condition):
+            return []
+        step_id = f"{period.marked(page.noun)}/{place + 1}"
+        return [(step_id, lambda: page.step(self._reader(period)))]
 
-def every_step(design: Design, cell: Cell | None) -> Iterator[tuple[str, Step]]:
-    """Each step of a cell with its id, or with None those before assignment, in one seed's order.
+    def _introduction(self, period: Period) -> Planned:
+        """The page that opens a period. Participants know it as a numbered part."""
+        say, number, count = self._design.say, period.number, len(self._course.cell.periods)
+        body = say("within.first", count=count)
+        if number > 1:
+            body = say("within.later", number=number, before=number - 1)
+        title = say("within.title", number=number, count=count)
+        return f"{period.marked('start')}/1", partial(Step, "text", title, [body])
 
-    Each is answered correctly, since a later step may quote the answer.
-    """
-    given: dict[str, dict[str, Value]] = {}
-    opening = opening_steps(design, 0, quiz_attempts=range(1, QUIZ_TRIES + 1))
-    for step_id, build in list(assigned_steps(design, 0, cell, given) if cell else opening):
-        step = build()
-        given[step_id] = step.read(step.any_answer(step_id))
-        yield step_id, step
+    def _reader(self, period: Period) -> Reader:
+        design = self._design
+
+        def clips_seen(name: str) -> tuple[list[Shown], str]:
+            # A task that found no states is not in the bundle.
+            task = self._tasks.get((period.number, name)) or self._tasks.get((0, name))
+            return (task.clips_seen(), task.help()) if task else ([], "")
+
+        return Reader(
+            design.say,
+            period.condition,
+            lambda name: design.pages[name].html,
+            clips_seen,
+            design.say("within.questions", number=period.number) if period.number else "",
+            self._periods_seen,
+        )
+
+    def _periods_seen(self) -> dict[str, Shown | None]:
+        pictures = {}
+        for period in self._course.cell.periods:
+            tasks = (task for task in self._tasks.values() if task.period == period)
+            pictures[period.condition] = next(filter(None, (t.reminder() for t in tasks)), None)
+        return pictures

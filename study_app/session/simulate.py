@@ -61,8 +61,7 @@ def simulate(
             with opened.write() as connection:
                 standing = Intake(connection, design, now).standing(visit)
                 while isinstance(at := standing.at, Position) and at.progress < person.patience:
-                    condition = standing.participant and standing.participant.condition
-                    answer = person.answer(at, condition or "")
+                    answer = person.answer(at)
                     now += answer.timing.watch_seconds + answer.timing.response_seconds
                     standing = Intake(connection, design, now).submit(visit, answer)
             progress("Simulating participants", number + 1, participants)

@@ -8,7 +8,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
+from analysis.export.within import USUAL_STABILITY
 from analysis.plan import Plan
 from osf.errors import UserError, suggest
 from study_app.design import Design
@@ -19,6 +21,7 @@ from study_app.session.flow import Position
 _SHARE_KNOWN = 0.3
 """How far from chance towards perfect an average participant is."""
 _ITEM_SPREAD = 0.5
+_USUAL_OPINION, _RATING_NOISE = 0.3, 0.6
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,15 @@ class SimulatedPopulation:
     """The standard deviation of ability between people."""
     dropout: float = 0.05
     inattentive: float = 0.05
+    correlation: float | None = None
+    """Within subjects: how a person's ability, and their opinion, correlate between periods."""
+    practice: float = 0
+    """Within subjects: the accuracy that is gained with each period."""
+
+
+class _Traits(NamedTuple):
+    ability: float
+    opinion: float
 
 
 class AnswerModel:
@@ -40,6 +52,12 @@ class AnswerModel:
     def __init__(self, design: Design, population: SimulatedPopulation, seed: int) -> None:
         self.population, self._seed = population, seed
         described = describe(design)
+        if not design.within and (population.correlation is not None or population.practice):
+            raise UserError("--correlation and --practice need a study with session.within.")
+        self.correlation = population.correlation
+        """None between subjects, where a person has one ability."""
+        if design.within and self.correlation is None:
+            self.correlation = USUAL_STABILITY
         scored = filter(described.scored_trials, described.trial_blocks)
         accuracies = [f"{block}_accuracy" for block in scored]
         accuracies += described.keyed_scores()
@@ -79,18 +97,22 @@ class SimulatedPerson:
 
     def __init__(self, model: AnswerModel, draw: Random) -> None:
         self._model, self.draw, self._condition = model, draw, ""
+        self._met: list[str] = []
         population = model.population
         self.seed = draw.getrandbits(31)
         self.patience = draw.uniform(0.01, 0.9) if draw.random() < population.dropout else math.inf
         self.is_careless = draw.random() < population.inattentive
-        self._ability = draw.gauss(0, population.spread)
-        self._opinion = draw.gauss(0.3, population.spread)
+        self._usual = _Traits(draw.gauss(0, population.spread), draw.gauss(0, population.spread))
+        self._traits = {"": self._usual}
         self._pace = draw.lognormvariate(0, population.spread / 2) * (
             0.15 if self.is_careless else 1
         )
 
-    def answer(self, at: Position, condition: str) -> Answer:
-        step, draw, self._condition = at.step, self.draw, condition
+    def answer(self, at: Position) -> Answer:
+        step, draw, self._condition = at.step, self.draw, at.condition or ""
+        if self._condition not in self._traits:
+            self._met.append(self._condition)
+            self._traits[self._condition] = _Traits(*map(self._drifted, self._usual))
         replays = int(step.must_watch and not self.is_careless and draw.random() < 0.2)
         seconds = step.clips[0].clip.seconds if step.must_watch else 0
         reading = 3 if step.must_watch else 10 + 4 * len(step.asks)
@@ -103,12 +125,29 @@ class SimulatedPerson:
         return Answer(step=at.id, values=step.simulated(self), watched=True, timing=timing)
 
     def rating(self, outcome: str | None, top: int, step: float = 1) -> int:
-        level = top / 2 + self._effect(outcome) / step
-        level += top / 4 * self.draw.gauss(self._opinion, 0.6)
+        level = top / 2 + self._effect(outcome, self._condition) / step
+        level += top / 4 * self._opinion_of(self._condition)
         return min(max(round(level), 0), top)
 
-    def chance_right(self, item: str | None, outcome: str | None, guess: float) -> float:
-        return self._model.chance_right(item, guess, self._effect(outcome), self._ability)
+    def liking(self, outcome: str, condition: str) -> float:
+        if self.is_careless:
+            return self.draw.random()
+        return self._effect(outcome, condition) + self._opinion_of(condition)
 
-    def _effect(self, outcome: str | None) -> float:
-        return self._model.effects.get((self._condition, outcome or ""), 0)
+    def chance_right(self, item: str | None, outcome: str | None, guess: float) -> float:
+        practice = self._model.population.practice * max(len(self._met) - 1, 0)
+        gain = self._effect(outcome, self._condition) + practice
+        return self._model.chance_right(item, guess, gain, self._traits[self._condition].ability)
+
+    def _opinion_of(self, condition: str) -> float:
+        return self.draw.gauss(_USUAL_OPINION + self._traits[condition].opinion, _RATING_NOISE)
+
+    def _effect(self, outcome: str | None, condition: str) -> float:
+        return self._model.effects.get((condition, outcome or ""), 0)
+
+    def _drifted(self, usual: float) -> float:
+        """A trait in a new period. It has the same spread, and the stated correlation."""
+        if (correlation := self._model.correlation) is None:
+            return usual
+        fresh = self.draw.gauss(0, self._model.population.spread)
+        return math.sqrt(correlation) * usual + math.sqrt(1 - correlation) * fresh

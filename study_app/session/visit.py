@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass, field
 
-from study_app.design import Cell
+from study_app.design.cells import Cell
 from study_app.study.recruiters import Arrival
 
 # No 0, 1, I or O, which people copy wrongly.

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from study_app.design import Cell
+from study_app.design.cells import Cell
 from study_app.pages.answers import StoredAnswer
 from study_app.store.phases import Cohort
 from study_app.store.tables import answers, cells, participants

@@ -4,7 +4,8 @@ from collections import Counter
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from study_app.design import Cell, Design
+from study_app.design import Design
+from study_app.design.cells import Cell
 from study_app.store.phases import Cohort, read_state
 from study_app.store.tables import cells, participants
 from study_app.study.settings import Session

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from analysis.models import DEFAULT_WITHIN
 from analysis.plan import Plan
 from osf.errors import Fault, UserError
 from osf.sections import Section
@@ -20,6 +21,7 @@ from study_app.study import references
 from study_app.study.includes import include_questionnaires
 from study_app.study.markdown import PageContent, PageError, read_page
 from study_app.study.settings import QuizQuestion, Session
+from study_app.study.within import within_faults
 from study_app.study.wording import wording_faults
 
 STUDY_FORMAT = 1
@@ -125,10 +127,14 @@ def read_study(file: TomlFile) -> tuple[Study, Mistakes]:
             mistakes.names_in_doubt.add(kind)
     mistakes.add(factor_faults(stimuli.conditions))
     mistakes.add(references.faults(stimuli, session))
+    mistakes.add(within_faults(stimuli, session))
     mistakes.add(wording_faults(stimuli, session.text))
     mistakes.add(_quiz_faults(stimuli, session))
     session = _with_fitting_quiz(stimuli, session)
-    return Study(file, stimuli, session, content.analysis, content.corrections), mistakes
+    plan = content.analysis
+    if session.within and "test" not in plan.model_fields_set:
+        plan = plan.model_copy(update={"test": DEFAULT_WITHIN})
+    return Study(file, stimuli, session, plan, content.corrections), mistakes
 
 
 def study_file_at(path: Path) -> Path:

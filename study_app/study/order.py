@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stimuli.settings import StimuliSettings
 from stimuli.settings.planning import planned_tasks
-from study_app.study.settings import Session
+from study_app.study.settings import Session, groups_in
 from study_app.study.shuffling import shuffled
 
 TASK = "task"
@@ -38,8 +38,7 @@ def block_order(session: Session, tasks: Collection[str]) -> list[Groups]:
     """What `order` leaves out comes last. A task that found no states is not among `tasks`."""
     blocks, order = all_blocks(session, tasks), []
     by_name = {block.name: block for block in blocks}
-    for entry in session.order or ():
-        groups = [[entry]] if isinstance(entry, str) else entry.shuffle
+    for groups in (groups for entry in session.order or () for groups in groups_in(entry)):
         order.append([[by_name[name] for name in group if name in by_name] for group in groups])
     placed = set(flattened(order))
     return order + [[[block]] for block in blocks if block not in placed]

@@ -10,7 +10,7 @@ from stimuli.settings.tasks import SECTIONS
 from study_app.pages.questionnaire import Questionnaire
 from study_app.study.order import TASK, Block, all_blocks, always_before, block_order
 from study_app.study.question_records import Lessons, planned_lessons, question_records
-from study_app.study.settings import Session
+from study_app.study.settings import Session, names_in
 from study_app.study.wording import default_text
 
 BLOCK_NAMES = ["stimuli.tasks.*.name", "session.*.*.name", "session.questionnaires.*.include"]
@@ -95,8 +95,7 @@ def _order(session: Session, tasks: dict[str, AnyTask]) -> Iterator[Fault]:
     placed, meant = set(), set()
     for place, entry in enumerate(session.order):
         key = "session", "order", place
-        groups = [[entry]] if isinstance(entry, str) else entry.shuffle
-        for name in (name for group in groups for name in group):
+        for name in names_in(entry):
             if name in beside_items:
                 yield Fault(key, f"'{name}' is asked beside each item of its task. Remove it here.")
             elif name in SECTIONS and name not in blocks:
@@ -149,8 +148,7 @@ def _about(
 
 
 def _keyed_scores(stimuli: StimuliSettings, session: Session) -> Iterator[Fault]:
-    arms = [arm.name for arm in stimuli.conditions]
-    records = question_records(session, arms, planned_lessons(stimuli))
+    records = question_records(stimuli, session)
     for name, questions in by_outcome(records, "keyed").items():
         if len({tuple(question.conditions) for question in questions}) > 1:
             yield Fault(

@@ -15,6 +15,7 @@ from study_app.pages.link import Link
 from study_app.pages.own_page import OwnPage
 from study_app.pages.page import ListedPage
 from study_app.pages.questionnaire import Questionnaire
+from study_app.pages.ranking import Ranking
 from study_app.study.recruiters import Recruiter
 
 # The template's quiz and questionnaires are also the defaults, so that they are written once.
@@ -51,6 +52,23 @@ class Shuffle(Section):
     shuffle: list[list[str]]
 
 
+class Repeat(Section):
+    repeat: list[str | Shuffle]
+
+
+def groups_in(entry: str | Shuffle | Repeat) -> Iterator[list[list[str]]]:
+    """One entry of `order` as lists of groups of names. A list of several groups is shuffled."""
+    if isinstance(entry, Repeat):
+        for inner in entry.repeat:
+            yield from groups_in(inner)
+    else:
+        yield [[entry]] if isinstance(entry, str) else entry.shuffle
+
+
+def names_in(entry: str | Shuffle | Repeat) -> list[str]:
+    return [name for groups in groups_in(entry) for group in groups for name in group]
+
+
 class Session(Section):
     max_participants: StrictInt | None = Field(
         None,
@@ -80,14 +98,23 @@ class Session(Section):
         description="The wording's language, as `de` or `pt-BR`. It sets the direction of text.",
     )
     recruiter: Recruiter = Field(Recruiter(), description="Where participants come from.")
-    order: list[str | Shuffle] | None = Field(
+    within: bool | list[str] = Field(
+        False,
+        description="`true` gives everyone [every condition](within-subjects.md). A list of "
+        "factors gives them every level of those, and one level of the others.",
+    )
+    order: list[str | Shuffle | Repeat] | None = Field(
         None,
         description="The names of all that follows assignment. "
         '`{ shuffle = [["a", "b"], ["c"]] }` puts groups in a random order for each participant. '
-        "Default: pages, links, tasks, questionnaires.",
+        'With `within`, `{ repeat = ["a", "b"] }` is taken once for each condition. '
+        "Default: pages, links, tasks, rankings, questionnaires.",
     )
     pages: list[OwnPage] = Field([], max_length=20, description="Pages of your own text.")
     links: list[Link] = Field([], max_length=20, description="Steps on other sites.")
+    rankings: list[Ranking] = Field(
+        [], max_length=5, description="With `within`: pages on which people rank their conditions."
+    )
     quiz: list[QuizQuestion] = Field(
         [QuizQuestion(**question) for question in _TEMPLATE["quiz"]],
         max_length=10,
@@ -112,6 +139,14 @@ class Session(Section):
         refuse_repeats("keys", (key for key, _ in pairs))
         return dict(pairs)
 
+    @field_validator("within", mode="before")
+    @classmethod
+    def _names_factors(cls, within: Any) -> Any:
+        is_list = isinstance(within, list) and within and all(isinstance(f, str) for f in within)
+        if not (isinstance(within, bool) or is_list):
+            raise ValueError('give true, or a list of factors such as ["explanation"]')
+        return within
+
     @field_validator("order", mode="before")
     @classmethod
     def _in_groups(cls, order: Any) -> Any:
@@ -121,12 +156,25 @@ class Session(Section):
     def _distinct_scales(self) -> Self:
         refuse_repeats("questionnaire names", (page.name for page in self.questionnaires))
         ends_of: dict[str | None, tuple[float, float]] = {}
+        ranked = {page.name for page in self.rankings}
         for page in self.questionnaires:
             records = (question.within(page).record() for question in page.questions)
             for scale, ends in ((r.scale, r.ends) for r in records if r.block == "rating"):
                 if ends_of.setdefault(scale, ends) != ends:
                     raise ValueError(f"the scale '{scale}' mixes different points; use one range")
+                if scale in ranked:
+                    raise ValueError(f"'{scale}' names a ranking and a scale; rename one")
         return self
+
+    @property
+    def within_factors(self) -> list[str]:
+        return self.within if isinstance(self.within, list) else []
+
+    @property
+    def repeated(self) -> list[str]:
+        """The names of the blocks that are taken once in each period."""
+        repeats = (entry for entry in self.order or () if isinstance(entry, Repeat))
+        return [name for entry in repeats for name in names_in(entry)]
 
     @property
     def is_in_english(self) -> bool:
@@ -160,7 +208,7 @@ class Session(Section):
     def structure(self, is_frozen: bool = True) -> dict[str, Any]:
         """What decides a participant's steps and options: no wording, and nothing of recruiting."""
         steps = {"assignment", "seed", "attention_checks", "confidence", "ask_why", "order"}
-        structure = self.model_dump(include=steps)
+        structure = self.model_dump(include=steps | ({"within"} if self.within else set()))
         structure["quiz"] = [len(question.wrong) for question in self.quiz]
         for key, _, page in self.listed_pages():
             structure.setdefault(key, []).append(page.structure(is_frozen))
@@ -179,15 +227,21 @@ class Session(Section):
 
 def _order_entry(entry: Any) -> Any:
     """Read one entry of `order`. In a shuffle, a single name is a group of one."""
-    if isinstance(entry, str | Shuffle):
+    if isinstance(entry, str | Shuffle | Repeat):
         return entry
+    if isinstance(entry, dict) and list(entry) == ["repeat"]:
+        inner = entry["repeat"] if isinstance(entry["repeat"], list) else []
+        if not inner or any(isinstance(part, dict) and "repeat" in part for part in inner):
+            raise ValueError('a repeat lists names and shuffles, as { repeat = ["a", "b"] }')
+        return {"repeat": list(map(_order_entry, inner))}
     groups = entry.get("shuffle") if isinstance(entry, dict) and len(entry) == 1 else None
     if isinstance(groups, list) and len(groups) > 1:
         groups = [group if isinstance(group, list) else [group] for group in groups]
         if all(group and all(isinstance(name, str) for name in group) for group in groups):
             return {"shuffle": groups}
     raise ValueError(
-        'each entry is a name in quotes, or two or more groups as { shuffle = [["a", "b"], ["c"]] }'
+        'each entry is a name in quotes, two or more groups as { shuffle = [["a", "b"], ["c"]] }, '
+        'or the blocks of each period as { repeat = ["a", "b"] }'
     )
 
 

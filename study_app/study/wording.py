@@ -26,6 +26,7 @@ _NEEDED_BLANKS = {
     "player": "{letter}",
     "criterion": "{question}",
     "agents.heading": "{number}",
+    "within.name": "{number}",
 }
 """The blanks that a text must keep, by its key or by its name in any task's table."""
 
@@ -56,6 +57,8 @@ def defaults_for(
         variants.append("reordered")
     if has_test_card or not any(task.has_practice for task in tasks):
         variants.append("test_card")  # There is no practice trial to show in the device check.
+    if session.within:
+        variants.append("within")
     text = default_text() | session.default_text()
     text |= {} if stimuli.clips.pause else variant_text("unpaused")
     for variant in variants:

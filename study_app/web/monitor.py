@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from analysis.export.within import arm_label
 from osf.errors import UserError
 from study_app.export.folder import choose_cohort, exported
 from study_app.export.tables import zipped
@@ -88,6 +89,7 @@ def monitor_routes(site: Site, study: Study, backups: Backups | None = None) -> 
         return render(
             "monitor.html",
             design=served,
+            arm_label=arm_label,
             is_stale=served.id != site.design.id,
             faults=faults.values(),
             erasure_faults=site.eraser.faults,

@@ -9,9 +9,8 @@ from analysis.power.scenarios import USUAL_ACCURACY, USUAL_SPREAD, Stated
 from analysis.power.simulation import SampleSize, sample_size
 from analysis.report.terminal import assumption_lines, recruiting_lines
 from analysis.stats.hypotheses import levels_of, sum_coded
-from stimuli.audit.exposure import expected_minutes
 from study_app.authoring.editing import set_cap
-from study_app.design.length import seconds_beside_tasks
+from study_app.design.length import expected_minutes
 from study_app.design.planned_power import layout_of, planned_scenario, recruiting_cost, trials_of
 from study_app.study import Study
 from study_app.workbench.bench import Bench, chart_spec, kept, plain
@@ -53,7 +52,7 @@ def _assumptions(study: Study) -> Stated:
     contrasts = {" against ".join(pair): pair for pair in pairs}
     confirmatory_first = [*contrasts, *terms] if plan.contrasts else [*terms, *contrasts]
     sought = st.selectbox("Effect to find", confirmatory_first, **kept("sought")) or ""
-    effect = difference = accuracy = spread = correlation = None
+    effect = difference = accuracy = spread = correlation = practice = None
     is_accuracy = bool(trials_of(plan.primary, study))
     if is_accuracy and not st.toggle("State it as Cohen's d", **kept("as d")):
         label = "Smallest that matters, in points"
@@ -68,7 +67,13 @@ def _assumptions(study: Study) -> Stated:
         spread = st.number_input(
             "SD of abilities, in log odds", 0.0, 3.0, USUAL_SPREAD, 0.1, **kept("spread")
         )
-    if plan.covariates and adjusts:
+    if study.session.within:
+        label = "Correlation of a person's scores"
+        correlation = st.number_input(label, 0.0, 0.95, None, 0.05, **kept("correlation"))
+        label = f"Gain with each period, in {'points' if is_accuracy else 'SDs'}"
+        most, unit = (20.0, 100) if is_accuracy else (2.0, 1)
+        practice = st.number_input(label, -most, most, 0.0, most / 20, **kept("practice")) / unit
+    elif plan.covariates and adjusts:
         correlation = st.number_input(
             "Correlation with the covariates", 0.0, 0.95, None, 0.05, **kept("correlation")
         )
@@ -82,6 +87,7 @@ def _assumptions(study: Study) -> Stated:
         spread,
         correlation,
         terms.get(sought),
+        practice,
     )
 
 
@@ -89,7 +95,7 @@ def _assumptions(study: Study) -> Stated:
 def _costs(bench: Bench, size: SampleSize) -> None:
     expected, advice = 15.0, "A guess, until there is a bundle to estimate it from."
     if bench.manifest:
-        expected = expected_minutes(bench.manifest, seconds_beside_tasks(bench.study))
+        expected = expected_minutes(bench.study, bench.manifest)
         advice = "Estimated from the bundle. A pilot gives the real figure."
     columns = st.columns(4, vertical_alignment="bottom")
     pay = columns[0].number_input("Pay for an hour", 0.0, value=12.0, step=0.5, **kept("pay"))
@@ -107,7 +113,7 @@ def _costs(bench: Bench, size: SampleSize) -> None:
     fee = columns[2].number_input("Platform's fee and tax, %", 0, **kept("fee")) / 100
     cost = recruiting_cost(size.participants, minutes, pay, fee)
     columns[3].metric("Cost, in the pay's currency", f"{cost:,.2f}")
-    arms = len(bench.study.stimuli.conditions)
+    arms = size.participants // size.participants_per_arm
     sizes = [arms * point.participants_per_arm for point in size.curve]
     curve = {
         "participants": sizes,

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from study_app.design import Cell, current_design
+from study_app.design import current_design
+from study_app.design.cells import Cell
 from study_app.pages.answers import Answer
 from study_app.questions.choice import Choice
 from study_app.questions.number import Number

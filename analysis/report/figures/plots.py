@@ -119,7 +119,7 @@ def _rows(axes: Axes, labels: Sequence[str]) -> None:
 
 def effects_figure(results: Results) -> Figure | None:
     """Every outcome on one scale, so that liking is seen beside understanding."""
-    outcomes = results.outcomes
+    outcomes = [found for found in results.outcomes if not found.outcome.is_outside_periods]
     if all(pair.effect is None for result in outcomes for pair in result.planned.pairs):
         return None
     contrasts = outcomes[0].planned.pairs
@@ -197,11 +197,11 @@ def items_figure(items: Sequence[ItemDifficulty]) -> Figure:
     figure = Figure((WIDTH, 3.0))
     ratios = [len(ranked) + 4 for ranked in answered.values()]
     panels = figure.subplots(1, len(answered), sharey=True, squeeze=False, width_ratios=ratios)[0]
-    conditions = list(items[0].by_condition)
+    conditions = list(dict.fromkeys(name for item in items for name in item.by_condition))
     for axes, (block, ranked) in zip(panels, answered.items(), strict=True):
         dots = [
             axes.plot(
-                np.array([item.by_condition[name] for item in ranked], float),
+                np.array([item.by_condition.get(name) for item in ranked], float),
                 marker,
                 color=colour,
                 markersize=4,
@@ -219,15 +219,15 @@ def items_figure(items: Sequence[ItemDifficulty]) -> Figure:
     return figure
 
 
-def power_figure(size: SampleSize) -> Figure:
+def power_figure(size: SampleSize, each: str = "an arm") -> Figure:
     figure = Figure((WIDTH * 0.75, 3.2))
     axes = figure.subplots()
     recruits = [point.participants_per_arm for point in size.curve]
     axes.plot(recruits, [point.power for point in size.curve], "o-", color=COLOURS[1], markersize=4)
     axes.axhline(size.target_power, color=FAINT, linestyle="--", linewidth=1, zorder=0)
     axes.axvline(size.participants_per_arm, color=FAINT, linestyle="--", linewidth=1, zorder=0)
-    axes.set(xlabel="Participants to recruit for each arm", ylabel="Power", ylim=(0, 1.02))
+    axes.set(xlabel=f"Participants to recruit, {each}", ylabel="Power", ylim=(0, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    title = f"{size.participants_per_arm:,} an arm for d = {size.effect:.2f} (simulated studies)"
+    title = f"{size.participants_per_arm:,} {each} for d = {size.effect:.2f} (simulated studies)"
     axes.set_title(title, loc="left", size=10)
     return figure

@@ -9,7 +9,7 @@ from analysis.export.outline import Outcome
 from analysis.formats import Format, decimal, half, percent, points
 from analysis.models import model_named
 from analysis.models.checks import Check
-from analysis.models.comparisons import Comparison, Pair
+from analysis.models.comparisons import Comparison, Group, Pair
 from analysis.report.tables.table import Column, Table, Value
 from analysis.results import OutcomeResult
 
@@ -30,14 +30,14 @@ def _problems(tests: Iterable[Pair | Check]) -> list[str]:
     return [f"A dash is a figure that was not computed: {'; '.join(problems)}."] if problems else []
 
 
-def groups_table(name: str, title: str, comparison: Comparison, style: Format) -> Table:
+def groups_table(name: str, title: str, groups: Sequence[Group], style: Format) -> Table:
     columns = [Column("Condition"), Column("n", COUNT), Column("Missing", COUNT)]
     columns += [Column("Mean", style), interval(style), Column("SD", style)]
     columns += [Column("Median", style)]
     rows: list[list[Value]] = [
-        [g.name, g.n, g.missing, g.mean, g.interval, g.sd, g.median] for g in comparison.groups
+        [g.name, g.n, g.missing, g.mean, g.interval, g.sd, g.median] for g in groups
     ]
-    thin = any(g.interval is None for g in comparison.groups)
+    thin = any(g.interval is None for g in groups)
     notes = ["An interval takes at least two participants whose values differ."] if thin else []
     return Table(name, title, columns, rows, notes)
 
@@ -51,38 +51,44 @@ def pairs_table(
     first = next(iter(samples.values()))
     model = model_named(first.test)
     statistic, effect = model.statistic, model.tested_effect
-    several = len(samples) > 1
+    pairs = [pair for comparison in samples.values() for pair in comparison.pairs]
+    several, other = len(samples) > 1, next((model_named(p.test) for p in pairs if p.test), None)
+    symbol, size = statistic.symbol, effect.symbol
+    if other:
+        symbol = " or ".join(dict.fromkeys([symbol, other.statistic.symbol]))
+        size = " or ".join(dict.fromkeys([size, other.effect.symbol]))
     columns = [Column("Contrast"), *[Column("Sample")] * several, Column("n")]
     columns += [Column("Difference", style), interval(style)]
-    columns += [Column(statistic.symbol, statistic.style), *[Column("df", half)] * statistic.has_df]
-    columns += [*_p_columns(first.alpha), Column(effect.symbol, effect.style)]
-    columns += [interval(effect.style, f"95% CI of {effect.symbol}")]
+    columns += [Column(symbol, statistic.style), *[Column("df", half)] * statistic.has_df]
+    columns += [*_p_columns(first.alpha), Column(size, effect.style)]
+    columns += [interval(effect.style, f"95% CI of {size}")]
     rows: list[list[Value]] = []
     for place in range(len(first.pairs)):
         for sample, comparison in samples.items():
             pair = comparison.pairs[place]
             sizes = f"{comparison.group(pair.a).n} vs {comparison.group(pair.b).n}"
+            sizes = f"{pair.n} pairs" if pair.n else sizes
             row: list[Value] = [f"{pair.a} − {pair.b}", *[sample] * several, sizes]
             row += [pair.difference, pair.difference_interval]
             row += [pair.statistic, *[pair.df] * statistic.has_df]
             rows.append([*row, pair.p, pair.p_adjusted, *effect.of(pair)])
-    pairs = [pair for comparison in samples.values() for pair in comparison.pairs]
     adjusted = f", adjusted for {formats.listed(first.covariates)}" if first.covariates else ""
     notes = [
         f"{model.title[0].upper()}{model.title[1:]}, two-sided, with "
-        f"{effect.in_notes or effect.name}. The difference is of the means"
-        f"{f', in{unit}' if unit else ''}{adjusted}, with {model.interval_source} interval.",
+        f"{effect.in_notes or effect.name}.",
+        f"The difference is of the means{f', in{unit}' if unit else ''}{adjusted}, with "
+        f"{model.interval_source} interval.",
         *_problems(pairs),
     ]
+    if other:
+        notes.append(f"Different people get the {other.title}, with {other.effect.name}.")
     if any(pair.p is not None and not pair.effect_interval for pair in pairs):
-        notes.append("Groups that do not overlap give no interval.")
+        notes.append(f"There is no interval where {model.if_no_interval}.")
     return Table(name, title, columns, rows, notes)
 
 
-def _model_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
-    planned, label = result.planned, result.outcome.label
-    p_columns, model = _p_columns(planned.alpha), model_named(planned.test)
-    samples = {"As planned": planned, "No exclusions": result.without_exclusions}
+def _effects_table(result: OutcomeResult) -> Table:
+    samples = {"As planned": result.planned, "No exclusions": result.without_exclusions}
     rows: list[list[Value]] = [
         [formats.crossed(test.name), sample, test.f, *test.df, test.p, test.p_adjusted]
         for sample, comparison in samples.items()
@@ -90,65 +96,82 @@ def _model_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
         if len(comparison.groups) > 2
     ]
     columns = [Column("Effect"), Column("Sample"), Column("F", decimal), Column("df 1", half)]
+    columns += [Column("df 2", half), *_p_columns(result.planned.alpha)]
     note = "Wald tests of sum-coded terms (type III). Holm's correction is over these effects."
-    title = f"{label}: effects of the factors"
-    yield Table(
-        f"{name}_effects", title, [*columns, Column("df 2", half), *p_columns], rows, [note]
-    )
-    style = partial(formats.measure, places=3)
-    rows = [[t.name, t.estimate, t.error, t.interval, t.t, t.df, t.p] for t in planned.terms]
+    return Table("effects", "effects of the factors", columns, rows, [note])
+
+
+def _terms_table(planned: Comparison) -> Table:
+    model, style = model_named(planned.test), partial(formats.measure, places=3)
+    rows: list[list[Value]] = [
+        [t.name, t.estimate, t.error, t.interval, t.t, t.df, t.p] for t in planned.terms
+    ]
     columns = [Column("Term"), Column("Estimate", style), Column("SE", style), interval(style)]
-    columns += [Column("t", decimal), Column("df", half), p_columns[0]]
+    columns += [Column("t", decimal), Column("df", half), _p_columns(planned.alpha)[0]]
     unit = model.unit or "the outcome's units"
-    note = (
-        f"The {model.title}, in {unit}. A level's term is its distance from the mean of all "
-        "levels, which with two levels is half their difference. These p are not adjusted."
-    )
-    yield Table(f"{name}_terms", f"{label}: coefficients", columns, rows, [note])
+    notes = [
+        f"The {model.title}, in {unit}.",
+        "A level's term is its distance from the mean of all levels, which with two levels is half "
+        "their difference. A period's is its distance from the first. These p are not adjusted.",
+    ]
+    return Table("terms", "coefficients", columns, rows, notes)
+
+
+def _period_tables(result: OutcomeResult) -> Iterator[Table]:
+    if not (checks := result.periods):
+        return
+    outcome = result.outcome
+    by_period = groups_table("periods", "means by period", checks.means, outcome.show_score)
+    yield replace(by_period, columns=[Column("Period"), *by_period.columns[1:]])
+    title = "contrasts, adjusted for the period and the stimulus set"
+    yield pairs_table("adjusted", title, {"": checks.adjusted}, outcome)
+    if checks.first_period:
+        samples = {"As planned": checks.first_period}
+        if checks.first_period_with_leavers:
+            samples["With later leavers"] = checks.first_period_with_leavers
+        yield pairs_table("first_period", "the first period alone", samples, outcome)
 
 
 def _checks_table(
-    name: str, title: str, checks: Sequence[Check], columns: list[Column], note: str
+    name: str, title: str, checks: Sequence[Check], columns: list[Column], *notes: str
 ) -> Table:
     """A table of checks. `columns` are the estimate's, its interval's, and any p-values'."""
     rows: list[list[Value]] = [
         [c.a, c.b, c.estimate, c.interval, c.p, c.p_adjusted][: 2 + len(columns)] for c in checks
     ]
     columns = [Column("Condition"), Column("Against"), *columns]
-    return Table(name, title, columns, rows, [note, *_problems(checks)])
+    return Table(name, title, columns, rows, [*notes, *_problems(checks)])
 
 
-def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
-    outcome, alpha = result.outcome, result.planned.alpha
-    label, style = outcome.label, outcome.show_difference
-    yield groups_table(
-        f"{name}_groups", f"{label} by condition", result.planned, outcome.show_score
-    )
-    yield from _model_tables(name, result)
+def outcome_tables(result: OutcomeResult) -> Iterator[Table]:
+    """Each table's name is its kind, and its title lacks the outcome's label."""
+    outcome, alpha, style = result.outcome, result.planned.alpha, result.outcome.show_difference
+    yield groups_table("groups", "means by condition", result.planned.groups, outcome.show_score)
+    yield _effects_table(result)
     samples = {"As planned": result.planned, "No exclusions": result.without_exclusions}
-    title = f"{label}: contrasts, with and without exclusions"
-    yield pairs_table(f"{name}_contrasts", title, samples, outcome)
+    yield pairs_table("contrasts", "contrasts, with and without exclusions", samples, outcome)
+    yield _terms_table(result.planned)
+    yield from _period_tables(result)
     if result.by_set:
-        title = f"{label} by stimulus set (exploratory)"
-        yield pairs_table(f"{name}_sets", title, result.by_set, outcome)
+        yield pairs_table("sets", "contrasts by stimulus set", result.by_set, outcome)
     level = f"{100 * (1 - 2 * alpha):g}% CI"
     yield _checks_table(
-        f"{name}_equivalence",
-        f"{label}: equivalence",
+        "equivalence",
+        "equivalence",
         result.equivalence,
         [Column("Difference", style), interval(style, level), *_p_columns(alpha)],
-        "Two one-sided Welch tests against the plan's margin. A small p shows equivalence.",
+        "Two one-sided t tests against the plan's margin. A small p shows equivalence.",
     )
     yield _checks_table(
-        f"{name}_trial_model",
-        f"{label}: trial-level model",
+        "trial_model",
+        "trial-level model",
         result.trial_model,
         [Column("Odds ratio", decimal), interval(decimal), *_p_columns(alpha)],
         "Logistic GEE clustered by participant, with bias-reduced standard errors.",
     )
     yield _checks_table(
-        f"{name}_bootstrap",
-        f"{label}: participant-by-item bootstrap",
+        "bootstrap",
+        "participant-by-item bootstrap",
         result.item_bootstrap,
         [Column("Difference", points), interval(points)],
         "In percentage points. The interval allows for other participants and other test items.",
@@ -162,10 +185,11 @@ def outcome_tables(name: str, result: OutcomeResult) -> Iterator[Table]:
         for scores, arms in arms_by_scores.items()
     )
     yield _checks_table(
-        f"{name}_guessing",
-        f"{label} against guessing",
+        "guessing",
+        "accuracy against guessing",
         [replace(check, b=formats.words(check.b)) for check in result.against_guessing],
         [Column("Lead", points), interval(points), *_p_columns(alpha)],
         "In percentage points, by one-sample t tests, or exact binomial tests where every score "
-        f"is 0 or 1. Holm's correction is over all the rows. Guessing would score: {scores}.",
+        "is 0 or 1. Holm's correction is over all of an outcome's rows.",
+        f"Guessing would score: {scores}.",
     )

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 
 from analysis import formats
+from analysis.export.within import arm_label
 from analysis.formats import decimal, half, percent
 from analysis.models import model_named
-from analysis.outcomes.descriptives import Answers, number
+from analysis.outcomes.descriptives import number
 from analysis.outcomes.exclusions import NOT_IN_SAMPLE, REASONS
 from analysis.outcomes.scores import PERIOD
 from analysis.plan import FLAG_RULES
@@ -60,7 +61,7 @@ def flow(results: Results) -> Table:
     return Table(
         "flow",
         "Participant flow",
-        [Column("Stage"), *(Column(arm.condition, COUNT) for arm in arms), Column("All", COUNT)],
+        [Column("Stage"), *(Column(arm_label(arm.condition), COUNT) for arm in arms), Column("All", COUNT)],
         [[stage, *values, sum(values)] for stage, values in counts.items()],
         ["Someone who meets several rules is counted under the first."],
     )
@@ -116,7 +117,7 @@ def engagement(results: Results) -> Table:
 
 
 def flags(results: Results) -> Table:
-    names = results.design.condition_names
+    names = map(arm_label, results.design.arms)
     rows: list[list[Value]] = [
         [REASONS[flagged.flag], among, *counts.values()]
         for flagged in results.flags
@@ -125,29 +126,6 @@ def flags(results: Results) -> Table:
     columns = [Column("Flag"), Column("Among"), *(Column(name, COUNT) for name in names)]
     note = "Counts of people, as their browsers reported. A flag excludes only if the plan says so."
     return Table("flags", "Flags", columns, rows, [note])
-
-
-def other_answers(results: Results) -> Table:
-    rows: list[list[Value]] = []
-    for overall in results.other_answers:
-        question = overall.question
-        prefix = "" if question.block == "demographics" else f"{question.id}: "
-        text, among = prefix + question.text, [("All", overall)]
-        if len(overall.by_condition) > 1:
-            among += overall.by_condition.items()
-        rows += [[text, name, answers.n, _summed_up(answers)] for name, answers in among]
-    for question in results.design.questions:
-        if question.id in results.design.withheld:
-            rows.append([question.text, "All", None, "The answers are not in this export."])
-    columns = [Column("Question"), Column("Condition"), Column("n", COUNT), Column("Answers")]
-    return Table("other_answers", "Demographics and other questions", columns, rows)
-
-
-def _summed_up(answers: Answers) -> str:
-    options, spread = answers.question.options, {"M": answers.mean, "SD": answers.sd}
-    parts = [f"{options.get(key, key)}: {n}" for key, n in answers.counts.items()]
-    parts += [f"{key} = {decimal(value)}" for key, value in spread.items() if value is not None]
-    return "; ".join(parts)
 
 
 def audit(results: Results) -> Table:
@@ -159,23 +137,26 @@ def audit(results: Results) -> Table:
 def items(results: Results) -> Table:
     columns = [Column(title) for title in ("Block", "Set", "Item", "Key")]
     columns += [Column("n", COUNT), Column("All", percent)]
-    columns += [*(Column(name, percent) for name in results.design.condition_names), Column("Flag")]
+    arms = list(dict.fromkeys(arm for item in results.items for arm in item.by_condition))
+    columns += [*(Column(arm, percent) for arm in arms), Column("Flag")]
     rows: list[list[Value]] = []
     for item in results.items:
         names = item.block, item.stimulus_set, item.item, item.answer
-        rows.append([*names, item.n, item.accuracy, *item.by_condition.values(), item.flag])
+        rows.append([*names, item.n, item.accuracy, *map(item.by_condition.get, arms), item.flag])
     note = "The share of right answers, and a dash where nobody answered."
     return Table("items", "Item difficulty", columns, rows, [note])
 
 
 def picks(results: Results) -> Table:
     columns = [Column(title) for title in ("Set", "Item", "Agent", "Key")]
-    columns += [Column(name, COUNT) for name in results.design.condition_names]
+    by_agent = (counts for item in results.picks for counts in item.counts.values())
+    arms = list(dict.fromkeys(arm for counts in by_agent for arm in counts))
+    columns += [Column(arm, COUNT) for arm in arms]
     rows: list[list[Value]] = []
     for item in results.picks:
         for agent, counts in item.counts.items():
             key = "preference" if item.best is None else "right" if agent == item.best else ""
-            rows.append([item.stimulus_set, item.item, agent, key, *counts.values()])
+            rows.append([item.stimulus_set, item.item, agent, key, *map(counts.get, arms)])
     return Table("agent_choices", "How often each agent was chosen", columns, rows)
 
 
@@ -192,17 +173,15 @@ def ratings(results: Results) -> Table:
 
 def scores(sample: Sample) -> Table:
     """A row for each assigned participant in each of their conditions, for anyone's own tests."""
-    factors, sets = sample.export.design.factors, sample.assigned["stimulus_set"].to_dict()
-    names, reasons = list(next(iter(factors.values()), {})), sample.reasons.to_dict()
+    design, reasons = sample.export.design, sample.reasons.to_dict()
+    factors, place = design.factors, ["period", "stimulus_set"][0 if design.within else 1 :]
+    names = list(next(iter(factors.values()), {}))
     wanted = list(dict.fromkeys([*sample.outcomes, *sample.plan.covariates]))
+    known = sample.scores_of(sample.assigned, sample.periods["period"] > 0)[wanted]
+    places = sample.periods.loc[known.index, place].to_numpy().tolist()
     rows: list[list[Value]] = []
-    for (person, arm), *values in sample.scores_of(sample.assigned)[wanted].itertuples():
+    for ((person, arm), *values), met in zip(known.itertuples(), places, strict=True):
         levels = (factors[arm][name] for name in names)
-        rows.append([person, arm, sets[person], reasons[person], *levels, *map(number, values)])
-    titles = [*PERIOD, "stimulus_set", "excluded", *(f"factor_{name}" for name in names), *wanted]
+        rows.append([person, arm, *met, reasons[person], *levels, *map(number, values)])
+    titles = [*PERIOD, *place, "excluded", *(f"factor_{name}" for name in names), *wanted]
     return Table("scores", "Scores", [Column(title) for title in titles], rows)
-
-
-def study_tables(results: Results) -> list[Table]:
-    makers = [overview, flow, deviations, as_frozen, wording_changes, engagement, other_answers]
-    return [make(results) for make in (*makers, flags, items, picks, ratings, audit)]

@@ -3,14 +3,23 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from analysis.export.schema import escape
 from analysis.formats import NOT_COMPUTED, Format, span
 from analysis.stats.basics import Interval
 
-Value = str | float | Interval | None
+
+@dataclass(frozen=True)
+class Written:
+    """A number with its own text, for a column whose rows have different units."""
+
+    value: float | Interval | None
+    text: str
+
+
+Value = str | float | Interval | Written | None
 
 ROWS_A_FLOAT = 30
 WIDEST_LATEX_LINE = 32
@@ -32,6 +41,8 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
         "\n": " ",
         "\r": " ",
+        "→": r"$\rightarrow$",
+        "²": "$^2$",
         "≤": r"$\leq$",
         "≥": r"$\geq$",
     }
@@ -49,6 +60,8 @@ class Column:
     def show(self, value: Value) -> str:
         if isinstance(value, str):
             return value
+        if isinstance(value, Written):
+            return value.text
         if value is None or self.style is None:
             return NOT_COMPUTED if self.style else ""
         return span(value, self.style) if isinstance(value, tuple) else self.style(value)
@@ -100,13 +113,38 @@ class Table:
         return text.getvalue().encode("utf-8-sig")  # the mark makes Excel read it as UTF-8
 
     def _cells(self, row: Sequence[Value]) -> Iterator[str | float | None]:
-        for column, value in zip(self.columns, row, strict=True):
+        for column, cell in zip(self.columns, row, strict=True):
+            value = cell.value if isinstance(cell, Written) else cell
             if isinstance(value, tuple):
                 yield from value
             elif column.is_interval:
                 yield from (None, None)
             else:
                 yield escape(value) if isinstance(value, str) else value
+
+
+def stacked(name: str, title: str, by_outcome: Mapping[str, Table]) -> Iterator[Table]:
+    """Several outcomes' tables as one, or as one for each set of columns that they have."""
+    alike: dict[tuple[str, ...], dict[str, Table]] = {}
+    for label, table in by_outcome.items():
+        alike.setdefault(tuple(column.title for column in table.columns), {})[label] = table
+    for number, tables in enumerate(alike.values(), 1):
+        rows: list[list[Value]] = []
+        noted: dict[str, list[str]] = {}
+        for label, table in tables.items():
+            rows += [[label, *map(_written, table.columns, row)] for row in table.rows]
+            for note in table.notes:
+                noted.setdefault(note, []).append(label)
+        notes = [
+            note if len(labels) == len(tables) else f"{', '.join(labels)}: {note}"
+            for note, labels in noted.items()
+        ]
+        columns = [Column("Outcome"), *table.columns]
+        yield Table(f"{name}_{number}" if number > 1 else name, title, columns, rows, notes)
+
+
+def _written(column: Column, value: Value) -> Value:
+    return value if isinstance(value, str | Written) else Written(value, column.show(value))
 
 
 def latex(text: str) -> str:

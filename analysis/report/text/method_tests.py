@@ -17,6 +17,8 @@ def planned_tests(design: DesignRecord) -> PlannedTests:
         design.plan.covariates,
         design.tests_factors,
         asks_some_arms_only=any(question.conditions for question in design.questions),
+        is_within=design.within is not None,
+        is_mixed=design.within is not None and design.within.is_mixed,
     )
 
 
@@ -24,6 +26,8 @@ def tests_that_ran(results: Results) -> Iterator[str]:
     plan, primary = results.design.plan, results.outcomes[0]
     tested, untested = [], []
     for result in results.outcomes:
+        if result.outcome.is_outside_periods:
+            continue
         if any(pair.p is not None for pair in result.planned.pairs):
             tested.append((result.outcome.label.lower(), result.planned))
         else:
@@ -36,18 +40,28 @@ def tests_that_ran(results: Results) -> Iterator[str]:
         yield from model_named(plan.test).method(planned, Tested(tested, primary.planned))
         if untested:
             yield f"No test could be run on {listed(untested)}."
+    kind = "paired t" if results.design.within else "Welch"
     if any(check.p is not None for check in primary.equivalence):
         yield (
-            "We tested equivalence on the primary outcome by two one-sided Welch tests, with a "
+            f"We tested equivalence on the primary outcome by two one-sided {kind} tests, with a "
             f"margin of ±{plan.equivalence_margin:g}."
         )
+    unadjusted = ", without covariates" if plan.covariates else ""
+    if _has_estimates([primary], "item_bootstrap"):
+        yield f"We checked the primary result by a participant-by-item bootstrap{unadjusted}."
+    if primary.periods and primary.periods.adjusted.period_test:
+        yield "The period's effect is from a linear model with a jackknife over participants."
+
+
+def further_tests(results: Results) -> Iterator[str]:
+    """The appendix's Method."""
     beside = {
         "by a trial-level logistic GEE clustered by participant": "trial_model",
         "by a participant-by-item bootstrap": "item_bootstrap",
     }
     done = [words for words, key in beside.items() if _has_estimates(results.outcomes, key)]
     if done:
-        unadjusted = ", without covariates" if plan.covariates else ""
+        unadjusted = ", without covariates" if results.design.plan.covariates else ""
         yield f"We also analysed accuracy {listed(done)}{unadjusted}."
     if _has_estimates(results.outcomes, "against_guessing"):
         yield (

@@ -52,11 +52,13 @@ def notices(results: Results) -> Iterator[str]:
         )
     tests = [lost.result for lost in (flow.dropout, flow.loss) if lost.result]
     if any(test.p < alpha for test in tests):
-        yield "Conditions lost unequal shares of their participants, which can bias comparisons."
+        arms = "The orders" if design.within else "Conditions"
+        yield f"{arms} lost unequal shares of their participants, which can bias comparisons."
     if design.tests_factors:
         yield from _fragile_effects(primary)
     else:
         yield from _fragile_results(primary)
+    yield from _order_effects(primary)
     for name, items in design.scales().items():
         if len({tuple(item.conditions) for item in items}) > 1:
             yield f"The arms rated different items of “{name}”, so their means may not compare."
@@ -116,6 +118,19 @@ def _fragile_effects(primary: OutcomeResult) -> Iterator[str]:
             yield (
                 f"The primary result for {crossed(test.name)} depends on the exclusions: without "
                 f"them it is {'not significant' if test.significant else 'significant'}."
+            )
+
+
+def _order_effects(primary: OutcomeResult) -> Iterator[str]:
+    """Unequal orders let practice pass for an effect, and a large one hides it from a paired test."""
+    if not primary.periods or model_named(primary.planned.test).adjusts:
+        return
+    for pair, adjusted in zip(primary.planned.pairs, primary.periods.adjusted.pairs, strict=True):
+        if None not in (pair.p, adjusted.p) and pair.significant != adjusted.significant:
+            yield (
+                f"The primary result for “{pair.a}” against “{pair.b}” is "
+                f"{'' if adjusted.significant else 'not '}significant in a linear model that "
+                "allows for the period and the stimulus set, unlike in the planned test."
             )
 
 

@@ -31,6 +31,9 @@ def summary(results: Results) -> Iterator[str]:
             yield f"{_means(primary)} {_tally(planned.pairs)}"
         for pair, tost in zip_longest(planned.pairs, primary.equivalence):
             yield _plain(primary, pair) + _plain_equivalence(results, tost)
+        if results.design.within and results.design.within.is_mixed:
+            crossed = [test for test in planned.factor_tests if ":" in test.name]
+            yield from (sentences.factor_sentence(primary.outcome.label, test, planned, primary.outcome) for test in crossed)
         has_null = any(pair.p is not None and not pair.significant for pair in planned.pairs)
     if has_null:
         yield "A result that is not significant does not by itself show that conditions are alike."
@@ -68,7 +71,7 @@ def _plain(result: OutcomeResult, pair: Pair) -> str:
     if pair.difference_interval:
         figures = (pair.difference or 0, *pair.difference_interval)
         estimate, low, high = map(outcome.show_difference, figures)
-        model = model_named(planned.test)
+        model = model_named(pair.test or planned.test)
         given = f", adjusted for {' and '.join(planned.covariates)}," * bool(planned.covariates)
         text += (
             f" The difference in means{given} was {estimate}{outcome.difference_unit}, "

@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from analysis.models import model_named
+from analysis.models import DEFAULT_WITHIN, model_named
 from osf.errors import UserError
 from study_app.cli.statistics import options
 
 
 def compare(
     table: Annotated[
-        Path, typer.Argument(help="A CSV, TSV or xlsx file with a row for each participant.")
+        Path, typer.Argument(help="A CSV, TSV or xlsx file, with a group and a value in each row.")
     ],
     group: Annotated[str, typer.Option(help="The column that holds the condition.")],
     outcome: Annotated[str, typer.Option(help="The column to compare.")],
@@ -29,7 +29,8 @@ def compare(
         list[str] | None, typer.Option(help="An outcome that means no answer, such as -99.")
     ] = None,
     participant: Annotated[
-        str | None, typer.Option(help="The column of ids. Default: those that are named as such.")
+        str | None,
+        typer.Option(help="The column of ids: average each person's rows, and pair their groups."),
     ] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
     separator: options.SeparatorOption = None,
@@ -50,8 +51,17 @@ def compare(
     cells = read_sheet(table, columns, encoding, separator, sheet)
     groups = split_groups(cells, group, outcome, decimal, missing or [], participant)
     contrasts = groups.contrasts([options.parse_contrast(typed) for typed in contrast or []])
-    comparison = comparisons.compare(groups.values, contrasts, plan.test, plan.alpha)
-    for note in groups.notes:
+    notes, name = [*groups.notes, *groups.pairing_notes(contrasts)], plan.test
+    if groups.is_repeated and not model.compares_within:
+        name = model.counterpart or DEFAULT_WITHIN
+        notes.append(f"People are in several groups, so this is the {model_named(name).title}.")
+    elif not groups.is_repeated and not model.compares_between:
+        raise UserError(
+            f"The {model.title} needs the same people in several groups. Name the column of their "
+            f"ids with --participant, or give --test {model.counterpart}."
+        )
+    comparison = comparisons.compare(groups.values, contrasts, name, plan.alpha, groups.predictors())
+    for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     if as_json:
         print(json.dumps(asdict(comparison), indent=2, allow_nan=False))

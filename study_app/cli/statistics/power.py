@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from analysis.models import DEFAULT_WITHIN
 from osf.errors import UserError
 from study_app.cli.statistics import options
 
@@ -29,6 +30,9 @@ def power(
     arms: Annotated[
         int | None, typer.Option(min=2, max=12, help="Conditions, without a study. Default: 2.")
     ] = None,
+    within: Annotated[
+        bool, typer.Option("--within", help="Without a study: everyone meets every condition.")
+    ] = False,
     target: Annotated[float, typer.Option("--power", help="The power to reach.")] = 0.8,
     excluded: Annotated[
         float | None, typer.Option(help="The share who drop out or are excluded, such as 0.1.")
@@ -51,7 +55,15 @@ def power(
         ),
     ] = None,
     correlation: Annotated[
-        float | None, typer.Option(help="The primary outcome's correlation with the covariates.")
+        float | None,
+        typer.Option(
+            help="Within subjects, that of a person's scores in two conditions. Otherwise, the "
+            "primary outcome's with the covariates."
+        ),
+    ] = None,
+    practice: Annotated[
+        float | None,
+        typer.Option(help="Within subjects: the gain with each period, as 0.03 for 3 points."),
     ] = None,
     test: options.TestOption = None,
     alpha: options.AlphaOption = None,
@@ -70,11 +82,12 @@ def power(
         raise UserError("--power is a share from 0.5 to 0.99: write 0.8 for 80%.")
     if out and out.suffix.lower() not in (".pdf", ".png", ".svg"):
         raise UserError("--out must end in .pdf, .png or .svg.")
-    if arms and (study or pilot):
-        raise UserError("A study or a pilot has its own conditions, so leave out --arms.")
+    if (arms or within) and (study or pilot):
+        flag = "--arms" if arms else "--within"
+        raise UserError(f"A study or a pilot has its own conditions, so leave out {flag}.")
     wanted = options.parse_contrast(contrast) if contrast else None
     stated = scenarios.Stated(
-        effect, difference, accuracy, excluded, wanted, spread, correlation, term
+        effect, difference, accuracy, excluded, wanted, spread, correlation, term, practice
     )
     export = read_with_own_scores(pilot) if pilot else None
     cap = None
@@ -89,9 +102,9 @@ def power(
         scenario = scenarios.from_pilot(export, plan, export.design.condition_names, stated)
     else:
         conditions = [f"arm {number + 1}" for number in range(arms or 2)]
-        scenario = scenarios.from_design(
-            options.plan_with(None, test, alpha), conditions, None, stated
-        )
+        layout = scenarios.Layout(groups=[conditions] if within else [])
+        plan = options.plan_with(None, test or (DEFAULT_WITHIN if within else None), alpha)
+        scenario = scenarios.from_design(plan, conditions, None, stated, layout)
     print("Simulating studies", file=sys.stderr, flush=True)
     size = sample_size(scenario, target)
     print(json.dumps(asdict(size), indent=2) if as_json else "\n".join(power_lines(size, scenario)))
@@ -103,4 +116,4 @@ def power(
         from analysis.report.figures import plots
 
         with plots.figure_style():
-            out.write_bytes(plots.rendered(plots.power_figure(size), out.suffix[1:].lower()))
+            out.write_bytes(plots.rendered(plots.power_figure(size, scenario.each), out.suffix[1:].lower()))

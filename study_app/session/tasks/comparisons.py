@@ -11,7 +11,6 @@ from study_app.pages.step import Planned, Row, Shown, Step
 from study_app.questions.choice import Choice
 from study_app.questions.text import FreeText
 from study_app.session.tasks.task import ClipStep, Judgement, TaskSteps
-from study_app.study.shuffling import shuffled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +29,7 @@ class ComparisonSteps(TaskSteps[Comparisons]):
         return []
 
     def own_steps(self, about_the_agent: list[str]) -> Iterator[Planned]:
-        comparisons = shuffled(self.pages.comparisons, self.course.seed, f"{self.name}s")
+        comparisons = self.in_own_order(self.pages.comparisons, f"{self.name}s")
         for place, comparison in enumerate(comparisons):
             yield from self._comparison(place + 1, comparison, earlier=comparisons[:place])
 
@@ -41,7 +40,7 @@ class ComparisonSteps(TaskSteps[Comparisons]):
         self, number: int, item: AgentComparison, earlier: list[AgentComparison]
     ) -> Iterator[Planned]:
         step_id, letters = f"{self.id_start}/{number}", self._letters(number, item)
-        is_first = not (self.course.knows_the_clips or earlier)
+        is_first = not (self.knows_the_clips or earlier)
         if item.prompt:
             question = self.design.wording.say(item.prompt)
             intro = "first_criterion" if is_first else "intro_criterion"
@@ -67,7 +66,7 @@ class ComparisonSteps(TaskSteps[Comparisons]):
 
     def _letters(self, number: int, item: AgentComparison) -> dict[str, str]:
         """Each agent's letter, in the order shown. All are new: no opinion of "A" carries over."""
-        agents = shuffled(item.agents, self.course.seed, f"{self.name}/{number}")
+        agents = self.in_own_order(item.agents, f"{self.name}/{number}")
         alphabet, first = self.say("letters"), self.course.letters_used
         self.course.letters_used += len(agents)
         return {agent: alphabet[place % len(alphabet)] for place, agent in enumerate(agents, first)}

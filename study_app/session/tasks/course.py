@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from stimuli.bundle import Item, Phrase
-from study_app.design import Cell, Design
+from stimuli.bundle import Item, Phrase, TaskPages
+from study_app.design import Design
+from study_app.design.cells import Cell, Period
 from study_app.pages.answers import Given
 from study_app.pages.step import Planned, Shown
 from study_app.session.checks import attention_check
@@ -14,18 +15,26 @@ class Course:
     """Tasks change it as their steps are listed, so list them in the participant's order."""
 
     def __init__(self, design: Design, seed: int, cell: Cell, given: Given) -> None:
-        self.design, self.seed, self.given = design, seed, given
-        manifest = design.manifest
-        self.tasks = next(own for own in manifest.sets if own.id == cell.stimulus_set).tasks
-        self.arm = next(arm for arm in manifest.conditions if arm.name == cell.condition)
-        self.trial_count = sum(task.trial_count for task in self.tasks.values())
+        self.design, self.seed, self.cell, self.given = design, seed, cell, given
+        periods = [cell.outside, *(cell.periods if design.within else ())]
+        tasks = [task for period in periods for task in self.tasks_in(period).values()]
+        self.trial_count = sum(task.trial_count for task in tasks)
         self.trials_done = self.letters_used = 0
-        self.knows_the_clips = False
-        """Whether they have been told how to read their arm's explanations."""
+        self.clips_known: set[str] = set()
+        """The conditions whose explanations they have been told how to read."""
+        self.explainers_checked: set[str] = set()
         self.marks_known: set[str] = set()
         """The keys of the sentences about marks on the game that every arm has read."""
-        self._has_several_agents = len({task.agent for task in self.tasks.values()} - {""}) > 1
+        self._has_several_agents = len({task.agent for task in tasks} - {""}) > 1
         self._agents_met: list[str] = []
+
+    def tasks_in(self, period: Period) -> dict[str, TaskPages]:
+        """The tasks that are taken in a period, or outside the periods."""
+        sets, within = self.design.manifest.sets, self.design.within
+        tasks = next(own for own in sets if own.id == period.stimulus_set).tasks
+        if not within:
+            return tasks
+        return {n: task for n, task in tasks.items() if (n in within.repeated) == (period.number > 0)}
 
     def introduce(self, agent: str) -> list[str]:
         """A sentence on which agent comes now, if there are several. They are numbered as met."""

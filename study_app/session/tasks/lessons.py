@@ -8,7 +8,6 @@ from stimuli.bundle import ExplainedItem, Lessons
 from study_app.pages.questionnaire import QuestionnaireStep
 from study_app.pages.step import Planned, Shown, Step
 from study_app.session.tasks.task import TaskSteps
-from study_app.study.shuffling import shuffled
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class LessonSteps(TaskSteps[Lessons]):
     def _in_their_order(self) -> list[tuple[int, ExplainedItem]]:
         """The arm's items, each with its place in the bundle."""
         items = list(enumerate(self.pages.explained(self.arm.name), 1))
-        return items if self.pages.keeps_order else shuffled(items, self.course.seed, self.name)
+        return items if self.pages.keeps_order else self.in_own_order(items, self.name)
 
     def _lesson(self, number: int, place: int, item: ExplainedItem) -> Step:
         arm, questionnaires = self.arm.name, self.design.session.questionnaires

@@ -1,6 +1,6 @@
 """What the steps of lessons, trials and comparisons have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from stimuli.bundle.pages import Layout
 from stimuli.bundle.wording import clip_text
 from study_app.design import CONFIDENCE_POINTS
+from study_app.design.cells import Period
 from study_app.pages.answers import StoredAnswer
 from study_app.pages.step import Planned, Shown, Step
 from study_app.questions.choice import Choice
@@ -15,7 +16,9 @@ from study_app.questions.likert import Likert
 from study_app.questions.question import Question, Respondent, Sent
 from study_app.session.checks import explanation_check
 from study_app.session.tasks.course import Course
+from study_app.study.shuffling import shuffled
 
+T = TypeVar("T")
 Pages = TypeVar("Pages", bound=Layout)
 ChoiceFirst = tuple[Choice, *tuple[Question, ...]]
 
@@ -51,10 +54,11 @@ class Judgement(Step):
 class TaskSteps(Generic[Pages]):
     """One task's steps for one participant. A layout gives `own_steps` and `clips_seen`."""
 
-    def __init__(self, course: Course, name: str, pages: Pages) -> None:
-        self.course, self.name, self.pages = course, name, pages
-        self.design, self.arm = course.design, course.arm
-        self.id_start = course.design.task_steps[name]
+    def __init__(self, course: Course, period: Period, name: str, pages: Pages) -> None:
+        self.course, self.period, self.name, self.pages = course, period, name, pages
+        self.design, arms = course.design, course.design.manifest.conditions
+        self.arm = next(arm for arm in arms if arm.name == period.condition)
+        self.id_start = period.marked(course.design.task_steps[name])
 
     def own_steps(self, about_the_agent: list[str]) -> Iterator[Planned]:
         raise NotImplementedError
@@ -62,6 +66,22 @@ class TaskSteps(Generic[Pages]):
     def clips_seen(self) -> list[Shown]:
         """Its clips in the order seen, each with a tab, for a later questionnaire about it."""
         raise NotImplementedError
+
+    def reminder(self) -> Shown | None:
+        """A picture or a clip by which to recognise the condition, if this task shows it."""
+        if still := self.pages.introductions.get(self.arm.name):
+            return Shown(still)
+        items = self.pages.explained(self.arm.name)
+        return Shown(items[0].clip, items[0].caption) if items else None
+
+    @property
+    def knows_the_clips(self) -> bool:
+        """Whether they have been told how to read this condition's explanations."""
+        return self.arm.name in self.course.clips_known
+
+    def in_own_order(self, things: Iterable[T], purpose: str) -> list[T]:
+        """Shuffled for this participant, and anew in each period."""
+        return shuffled(things, self.course.seed, self.period.marked(purpose))
 
     def steps(self) -> Iterator[Planned]:
         """Its own steps. The first task with explanations ends in the check on them."""
@@ -71,9 +91,10 @@ class TaskSteps(Generic[Pages]):
             legends = (set(arm.legend) for arm in design.manifest.conditions)
             course.marks_known |= set.intersection(*legends)
         yield from self.own_steps(course.introduce(self.pages.agent))
-        if is_explained and not course.knows_the_clips:
-            course.knows_the_clips = True
-            if design.check_answers(explainer):
+        if is_explained and not self.knows_the_clips:
+            course.clips_known.add(self.arm.name)
+            if design.check_answers(explainer) and explainer not in course.explainers_checked:
+                course.explainers_checked.add(explainer)
                 check = partial(explanation_check, design, course.seed, explainer)
                 yield f"{self.id_start}/check", partial(check, self.check_title_key())
 

@@ -53,7 +53,7 @@ class TrialSteps(TaskSteps[Trials]):
         if any(trial.explained for trial in pages.trials):
             body.append(self.design.say("clip.explained_trials"))
         yield f"{start}/intro", partial(self.intro_step, body)
-        if pages.is_explained and not course.knows_the_clips:
+        if pages.is_explained and not self.knows_the_clips:
             yield f"{start}/reading", self.help_step
         if pages.practice:
             yield f"{start}/practice", partial(self._trial, _PRACTICE, pages.practice)
@@ -79,7 +79,7 @@ class TrialSteps(TaskSteps[Trials]):
         return self.course.shown(item or trial, item.caption if item else None)
 
     def _in_their_order(self) -> list[Trial]:
-        return shuffled(self.pages.trials, self.course.seed, self.name)
+        return self.in_own_order(self.pages.trials, self.name)
 
     def _explain_marks(self) -> list[str]:
         """A paragraph on what these clips draw on the game, unless earlier pages told every arm."""

@@ -32,9 +32,14 @@ async function download(url, cache) {
   }
 }
 
+/** The address of a video's first frame. A picture is its own. */
+export function posterOf(url) {
+  return url.replace(/^clips(.*)\.mp4$/, "posters$1.jpg");
+}
+
 /** Resolves with a video's first frame as a Blob, or with null: a clip plays without it. */
 export function loadPoster(url) {
-  const poster = url.replace(/^clips(.*)\.mp4$/, "posters$1.jpg");
+  const poster = posterOf(url);
   return poster === url ? Promise.resolve(null) : loadClip(poster).catch(() => null);
 }
 

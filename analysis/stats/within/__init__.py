@@ -1,0 +1,1 @@
+"""Statistics for scores that the same people gave in several conditions."""
