@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from osf.agents.misfits import shortfall
@@ -12,6 +14,7 @@ from osf.method.abilities import decider_of
 from osf.workers import Progress
 from stimuli.audit.checks import audit
 from stimuli.bundle import AgentRecord, Arm, Finding, StimulusSet
+from stimuli.bundle.pages import Layout
 from stimuli.cache import Cache
 from stimuli.dry_run.running import dry_run
 from stimuli.dry_run.verdicts import dry_run_findings
@@ -43,7 +46,10 @@ class Arms(NamedTuple):
 
 
 def played_tasks(settings: StimuliSettings) -> list[AnyPlayedTask]:
-    return [task for task in planned_tasks(settings) if isinstance(task, PlayedTask)]
+    tasks = [task for task in planned_tasks(settings) if isinstance(task, PlayedTask)]
+    for task in tasks:
+        task.split_by_agent()
+    return tasks
 
 
 def load(settings: StimuliSettings, folder: Path) -> tuple[Setup, Arms]:
@@ -68,7 +74,8 @@ def load(settings: StimuliSettings, folder: Path) -> tuple[Setup, Arms]:
                 for agent in agents:
                     arms.selections[name].check(agent)
     for task in played_tasks(setup.settings):
-        task.check_agents(setup.players)
+        for instance in task.instances:
+            instance.check_agents(setup.players)
     steps = setup.pace.lead_in + max(setup.pace.follow, _longest_hold(setup))
     if steps > min(MAX_CLIP_STEPS, settings.episode_steps - 1):
         raise SettingError(
@@ -86,7 +93,8 @@ def picked(
     recordings = _plan_recordings(setup, arms, cache, progress)
     tasks = played_tasks(setup.settings)
     for task in tasks:
-        task.start(recordings)
+        for instance in task.instances:
+            instance.start(recordings)
     recordings.recorder.extend(list(recordings.recorder.batches))
     slots = _pick(tasks, recordings)
     Vetoes(recordings.picker).apply(setup.settings.veto, setup.settings.replacements)
@@ -104,7 +112,7 @@ def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) 
     clips = renderer.run(progress)
 
     pages = {
-        task: [task.pages(own, clips) for own in by_set]
+        task: task.alike([task.in_set(n).pages(own, clips) for n, own in enumerate(by_set)])
         for task, by_set in slots.items()
         if by_set[0]
     }
@@ -112,12 +120,14 @@ def build_from_play(setup: Setup, arms: Arms, cache: Cache, progress: Progress) 
         StimulusSet(id=f"set{n + 1}", tasks={task.name: pages[task][n] for task in pages})
         for n in range(setup.settings.sets)
     ]
-    baselines = {task.name: scores for task in pages if (scores := task.guessing(pages[task]))}
+    baselines = {task.name: scores for task in pages if (scores := _guessing(task, pages[task]))}
     findings = [finding for task in pages for finding in task.balance(pages[task])]
     findings += [Finding(check=f"guessing: {name}", figures=baselines[name]) for name in baselines]
     runs = dry_run(recordings, {task: slots[task] for task in pages})
     findings += dry_run_findings(runs)
-    offered = (key for t in sets[0].trials() for key, phrase in t.options.items() if not phrase)
+    first_sets = sets[: len(setup.settings.agents_in_turn)]
+    trials = (trial for stimuli in first_sets for trial in stimuli.trials())
+    offered = (key for trial in trials for key, phrase in trial.options.items() if not phrase)
     explaining = [_arm_record(arm, recordings, clips) for arm in arms.explainers]
     return {
         "env": setup.inputs.env,
@@ -160,12 +170,6 @@ def _longest_hold(setup: Setup) -> int:
 
 def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress) -> Recordings:
     tasks, kinds = played_tasks(setup.settings), arms.selections
-    pools = [
-        Pool(number, purpose, setup.players[name])
-        for number in range(setup.settings.sets)
-        for task in tasks
-        for purpose, name in task.episodes()
-    ]
     needs_features = any(kind.needs_features for kind in kinds.values())
     compares_states = any(arm.compares_states for arm in arms.explainers)
     probes = Probes(
@@ -176,22 +180,39 @@ def _plan_recordings(setup: Setup, arms: Arms, cache: Cache, progress: Progress)
         features=needs_features or compares_states,
         features_in_trials=compares_states and any(t.has_trials and t.is_explained for t in tasks),
     )
-    recorder = Recorder(setup, pools, probes, cache, progress)
+    recorder = Recorder(setup, _pools(setup, tasks), probes, cache, progress)
     selections = [kind(name, setup, recorder) for name, kind in kinds.items()]
     returns = measure_returns(setup, cache, progress)
     return Recordings(setup, recorder, arms.explainers, selections, returns)
 
 
+def _pools(setup: Setup, tasks: Sequence[AnyPlayedTask]) -> Iterator[Pool]:
+    """Every pool of episodes. An agent's first gives its δ, so that is of its first task."""
+    agent_count = len(setup.settings.agents_in_turn)
+    for first_set in range(0, setup.settings.sets, agent_count):
+        for task, number in product(tasks, range(first_set, first_set + agent_count)):
+            for purpose, name in task.in_set(number).episodes():
+                yield Pool(number, purpose, setup.players[name])
+
+
 def _pick(tasks: Sequence[AnyPlayedTask], recordings: Recordings) -> SlotsByTask:
     sets, picker = range(recordings.setup.settings.sets), recordings.picker
-    slots = {task: [task.slots(number) for number in sets] for task in tasks}
+    slots = {task: [task.in_set(number).slots(number) for number in sets] for task in tasks}
     for task in sorted(tasks, key=lambda task: task.picks_in_round):
         for selection in (None, *(selection.name for selection in recordings.selections)):
             own = [[s for s in of_set if s.selection == selection] for of_set in slots[task]]
             if own[0]:
                 picker.fill(own, task)
-                task.settle(picker, own)
+                for instance in task.instances:
+                    instance.settle(picker, instance.own_sets(own))
     return slots
+
+
+def _guessing(task: AnyPlayedTask, sets: list[Layout]) -> dict[str, float]:
+    """Each rule's mean score over the task's agents, if it has one for them all."""
+    by_agent = [instance.guessing(instance.own_sets(sets)) for instance in task.instances]
+    rules = (rule for rule in by_agent[0] if all(rule in scores for scores in by_agent))
+    return {rule: fmean(scores[rule] for scores in by_agent) for rule in rules}
 
 
 def _setup_notes(recordings: Recordings) -> Iterator[str]:

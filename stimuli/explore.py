@@ -140,10 +140,11 @@ class ExploredEpisode:
 
 
 def explore_episode(setup: Setup, agent: str, number: int) -> ExploredEpisode:
-    """Play the episode with this number, from 1, among those that teach the first stimulus set."""
+    """Play the episode with this number, from 1, among those that teach the agent's first set."""
     settings, player = setup.settings, setup.players[agent]
     require_values(player.agent, "Exploring holds")
-    seed = episode_seed(settings.seed, Pool(0, Purpose.TEACH, player), number - 1)
+    first_set = settings.agents.index(agent) if agent in settings.agents else 0
+    seed = episode_seed(settings.seed, Pool(first_set, Purpose.TEACH, player), number - 1)
     use_one_thread()
     episode = record_episode(player.agent, seed, settings.episode_steps + setup.pace.follow)
     with workers():

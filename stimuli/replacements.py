@@ -36,7 +36,7 @@ def offers_for(item: str, settings: StimuliSettings, folder: Path) -> list[Offer
     [task] = (task for task, by_set in slots_by_task.items() if any(slot in own for own in by_set))
     offers = []
     for copy in slots:
-        cards = task.cards(copy, clips)
+        cards = task.in_set(slot.pool.set_number).cards(copy, clips)
         names = (name for card in cards.values() for name in card.clip.file_ids)
         files = {name: cache.get(name) or b"" for name in names}
         offers.append(Offer(copy.state.id, cards, files, copy.concessions))

@@ -11,6 +11,7 @@ import numpy as np
 
 from stimuli.bundle.manifest import UNKNOWN, DryRun, Score
 from stimuli.dry_run.lessons import lessons_of
+from stimuli.dry_run.means import mean_of
 from stimuli.explainers.lessons import Lesson
 from stimuli.explainers.loading import ArmExplainer
 from stimuli.explainers.readings import readings_of
@@ -32,17 +33,19 @@ def dry_run(recordings: Recordings, slots: SlotsByTask) -> dict[str, DryRun]:
     shown = {
         (state, arm.condition.name): (state, arm)
         for task in tasks
-        for number in _sets(recordings)
+        for instance in task.instances
+        for number in instance.set_numbers[:MOST_SETS]
         for arm in recordings.arms
         if arm.has_facts
-        for state in _explained(slots, task.agent, number, arm)
+        for state in _explained(slots, instance.agent, number, arm)
     }
     lessons = lessons_of(recordings, list(shown.values()))
-    return {task.name: _Run(recordings, slots, task, lessons).result() for task in tasks}
-
-
-def _sets(recordings: Recordings) -> range:
-    return range(min(recordings.setup.settings.sets, MOST_SETS))
+    return {
+        task.name: mean_of(
+            [_Run(recordings, slots, own, lessons).result() for own in task.instances]
+        )
+        for task in tasks
+    }
 
 
 def _explained(slots: SlotsByTask, agent: str, set_number: int, arm: ArmExplainer) -> list[State]:
@@ -50,13 +53,14 @@ def _explained(slots: SlotsByTask, agent: str, set_number: int, arm: ArmExplaine
     return [
         slot.state
         for task, by_set in slots.items()
+        if task.in_set(set_number).agent == agent
         for slot in by_set[set_number]
-        if task.agent == agent and (slot.has_feedback or slot.selection == arm.condition.selection)
+        if slot.has_feedback or slot.selection == arm.condition.selection
     ]
 
 
 class _Run:
-    """The dry run of one task."""
+    """The dry run of one task, in the sets of one agent."""
 
     def __init__(
         self,
@@ -66,7 +70,8 @@ class _Run:
         lessons: Mapping[tuple[State, str], Lesson],
     ) -> None:
         self._recordings, self._slots, self._task, self._lessons = recordings, slots, task, lessons
-        self._trials = [slot for own in slots[task] for slot in own if not slot.is_practice]
+        by_set = task.own_sets(slots[task.in_set(0)])
+        self._trials = [slot for own in by_set for slot in own if not slot.is_practice]
 
     def result(self) -> DryRun:
         task, cases = self._task, self._task.cases(self._trials)
@@ -98,7 +103,7 @@ class _Run:
         has_own_media = any(task.is_media and task.differs_by_arm for task in planned_tasks(study))
         if has_own_media or (arm and not arm.has_facts):
             return UNKNOWN
-        sets = _sets(self._recordings)
+        sets = self._task.set_numbers[:MOST_SETS]
         scores = [self._score(self._answers_after(n, arm, cases), arm, cases) for n in sets]
         return _rounded(fmean(scores))
 

@@ -50,7 +50,8 @@ class Recorder:
 
     def in_every_set(self, pool: Pool) -> list[Pool]:
         """The pools of all stimulus sets that have this one's purpose and agent."""
-        return [pool._replace(set_number=n) for n in range(self._setup.settings.sets)]
+        alike = (pool._replace(set_number=n) for n in range(self._setup.settings.sets))
+        return [other for other in alike if other in self.batches]
 
     @cached_property
     def viewer(self) -> Viewer:

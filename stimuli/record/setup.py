@@ -1,6 +1,7 @@
 """A study's settings made concrete: loaded agents, and seconds turned into steps."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,7 @@ def load_setup(given: StimuliSettings, folder: Path) -> Setup:
         with blame(*key):
             player = _load_player(reference, given, inputs, game, folder)
         players[player.name] = player
+    _check_distinct([players[name] for name in settings.agents])
     agent, fitted = players[settings.agent].agent, settings
     with borrowed_simulators(agent.spec, 1) as [world], blame("game"):
         game = fit_game(world, inputs.env, settings.game_info)
@@ -76,6 +78,13 @@ def load_setup(given: StimuliSettings, folder: Path) -> Setup:
         fitted = fit_settings(settings, agent, game.steps_per_second(world), stochastic)
     pace = Pace.of(fitted.clips, game, world)
     return Setup(fitted, settings, inputs, game, pace, stochastic, players)
+
+
+def _check_distinct(players: list[Player]) -> None:
+    for one, other in combinations(players, 2):
+        if one.key == other.key:
+            problem = f"'{one.name}' and '{other.name}' are the same agent. Name each agent once."
+            raise SettingError(("agents",), problem)
 
 
 def _check_answers(own: Game, answers: list[str], game: Game) -> None:

@@ -1,6 +1,6 @@
 """The [stimuli] section of study.toml, and the registries of what it can name."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -42,6 +42,7 @@ KeyPath = tuple[str | int, ...]
 FactorWord = Annotated[str, Field(pattern=r"^\w[\w .+=-]{0,39}$")]
 DEFAULT_QUANTILE = 0.75
 """δ's default quantile. Most gaps are noise, and a δ among those would mark false limits."""
+MOST_AGENTS = 12
 
 
 class SettingError(UserError):
@@ -146,6 +147,12 @@ class StimuliSettings(Threshold):
     game_options: dict[str, JsonValue] = Field(
         {}, description="Keyword arguments for making the environment."
     )
+    agents: list[str] = Field(
+        [],
+        max_length=MOST_AGENTS,
+        description="In place of `agent`, two or more that the stimulus sets show in turn. `sets` "
+        "must be a multiple of their number, and is that number by default.",
+    )
     agent: str = Field(
         "strong",
         description="The agent to explain: a grade of the game's shipped agents (`strong`, "
@@ -198,6 +205,42 @@ class StimuliSettings(Threshold):
     )
     game_info: Game = Field(Game(), description="Your own rules, groups, labels and mask.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults_from_agents(cls, table: Any) -> Any:
+        agents = table.get("agents") if isinstance(table, dict) else None
+        # A faulty list gives no defaults, or its mistake would be reported at their keys too.
+        is_list = isinstance(agents, list) and 0 < len(agents) <= MOST_AGENTS
+        if agents and is_list and isinstance(agents[0], str):
+            return {"agent": agents[0], "sets": len(agents)} | table
+        return table
+
+    @field_validator("agents")
+    @classmethod
+    def _are_several(cls, agents: list[str]) -> list[str]:
+        if len(agents) == 1:
+            raise ValueError("give two agents or more, or name this one with `agent`")
+        if len(set(agents)) < len(agents):
+            raise ValueError("name each agent once")
+        return agents
+
+    @field_validator("agent")
+    @classmethod
+    def _is_the_first_of_agents(cls, agent: str, field: ValidationInfo) -> str:
+        if (agents := field.data.get("agents")) and agent != agents[0]:
+            raise ValueError("`agents` stands in place of this key. Remove one of the two")
+        return agent
+
+    @field_validator("sets")
+    @classmethod
+    def _are_as_many_for_each_agent(cls, sets: int, field: ValidationInfo) -> int:
+        if (count := len(field.data.get("agents", ()))) and sets % count:
+            raise ValueError(
+                f"the {count} agents take the sets in turn, so give a multiple of {count}, or "
+                "leave this key out"
+            )
+        return sets
+
     @model_validator(mode="after")
     def _distinct_conditions(self) -> Self:
         names = [condition.name.casefold() for condition in self.conditions]
@@ -212,9 +255,16 @@ class StimuliSettings(Threshold):
             raise ValueError(f"'{kept[0]}' is not in veto. Add it there, or remove it here")
         return chosen
 
+    @property
+    def agents_in_turn(self) -> list[str]:
+        """The agents that the first stimulus sets show. Later sets start over."""
+        return self.agents or [self.agent]
+
     def without_wording(self) -> dict[str, JsonValue]:
         """The settings that a bundle depends on, with their files under public names."""
         settings = self.model_dump(mode="json", exclude={"game_info"})
+        if not self.agents:  # So the inputs' hash stays that of a bundle from before this key.
+            del settings["agents"]
         # A key that a task leaves out follows its kind's section, and so stays out.
         settings["tasks"] = [
             task.model_dump(mode="json", include=task.model_fields_set) for task in self.tasks
@@ -236,4 +286,8 @@ class StimuliSettings(Threshold):
         stated = renamed(stated, public_names(earlier))  # An earlier release stored whole paths.
         # Where defaults are fitted, even stating a key's default changes it.
         stated_now = self.stated() if stated else {}
-        return [k for k in now if now[k] != then[k] or stated_now.get(k, {}) != stated.get(k, {})]
+        return [
+            key
+            for key in now | then
+            if now.get(key) != then.get(key) or stated_now.get(key, {}) != stated.get(key, {})
+        ]

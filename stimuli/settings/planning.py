@@ -99,7 +99,7 @@ class PlannedTask(Generic[Table]):
 
     @property
     def agent(self) -> str:
-        """The one agent whose play it shows. Empty for media and for several agents."""
+        """The one agent whose play its first set shows. Empty for media and for comparisons."""
         return ""
 
     @property
@@ -161,7 +161,8 @@ def _built_in_tasks(settings: StimuliSettings) -> list[AnyTask]:
 
 def agent_keys(settings: StimuliSettings) -> dict[str, KeyPath]:
     """Every agent as the study names it, the explained one first, with where it is first named."""
-    keys: dict[str, KeyPath] = {settings.agent: ("agent",)} if settings.game else {}
+    place: KeyPath = ("agents",) if settings.agents else ("agent",)
+    keys = dict.fromkeys(settings.agents_in_turn if settings.game else (), place)
     for name, key in (pair for task in planned_tasks(settings) for pair in task.agent_keys()):
         keys.setdefault(name, key)
     return keys

@@ -115,8 +115,9 @@ class MatchedTask(TrialTask[Table]):
         if scene_of(state, slot.wanted) not in self._rows:
             return np.inf
         by_set = [{s: s.state for s in slots if s.is_filled} for slots in self._scored]
-        by_set[slot.pool.set_number][slot] = state
-        return self._matching.excess(list(map(self._rows_of, by_set)), slot.pool.set_number)
+        place = self.set_numbers.index(slot.pool.set_number)
+        by_set[place][slot] = state
+        return self._matching.excess(list(map(self._rows_of, by_set)), place)
 
     def _rows_of(self, states: dict[Slot, State]) -> list[int]:
         scenes = (scene_of(state, slot.wanted) for slot, state in states.items())

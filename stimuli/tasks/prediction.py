@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
 from itertools import chain, cycle, islice, zip_longest
+from operator import and_
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,6 @@ from stimuli.bundle import Finding, Phrase, Trial, Trials
 from stimuli.learning.cases import Example, Examples
 from stimuli.learning.quantities import quantities_of
 from stimuli.record.pools import Player, Purpose, Recording
-from stimuli.render.rendered import RenderedClips
 from stimuli.select.slots import Need, Slot
 from stimuli.select.states import State
 from stimuli.settings import SettingError
@@ -71,13 +71,16 @@ class Prediction(TrialTask[PredictionTable]):
             yield self.fault(problem)
 
     def check_agents(self, players: Mapping[str, Player]) -> None:
-        asked, known = self.own.answers, players[self.agent].answers
+        asked, known = self.own.answers, self._shared_answers(players)
+        lacking = "The agents do not all have" if self.of_agent else "The agent has no"
         for answer in asked or ():
             if answer not in known:
-                problem = f"The agent has no '{answer}'. {suggest(answer, known)}"
+                problem = f"{lacking} '{answer}'. {suggest(answer, known)}"
                 raise SettingError(self.key("answers"), problem)
         if len(set(asked or known)) < 2:
-            raise SettingError(self.key("answers"), "Prediction needs two different answers.")
+            shared = " that all agents have" if self.of_agent else ""
+            problem = f"Prediction needs two different answers{shared}."
+            raise SettingError(self.key("answers"), problem)
         if not players[self.agent].has_values and self.own.least_cost not in (0, CLEAR_COST):
             raise self.needs_values("least_cost", "An answer's cost", "leave this key out")
 
@@ -109,15 +112,16 @@ class Prediction(TrialTask[PredictionTable]):
         most = counts[-2] + (len(filled) == self.own.items) if filled else 0
         return [s for n, s in enumerate(filled) if _count(filled[:n], s.wanted) < most]
 
-    def pages(self, slots: list[Slot], clips: RenderedClips) -> Trials:
-        """Unless the study names them, an answer that is never right is not offered."""
-        pages = super().pages(slots, clips)
-        right = {trial.answer for trial in pages.trials}
-        if self.own.answers or len(right) < 2:
-            return pages
-        trials = [_offering(trial, right) for trial in pages.trials]
-        practice = pages.practice and _offering(pages.practice, {*right, pages.practice.answer})
-        return pages.model_copy(update={"trials": trials, "practice": practice})
+    def alike(self, sets: list[Trials]) -> list[Trials]:
+        """Unless the study names them, an answer that is never right is not offered.
+
+        The sets of several agents offer the same answers, so that their accuracies compare.
+        """
+        if self.own.answers:
+            return sets
+        if len(self.instances) > 1:
+            return [_offering_right_answers(pages, scored_trials(sets)) for pages in sets]
+        return [_offering_right_answers(pages, pages.trials) for pages in sets]
 
     def question(self, slot: Slot) -> dict[str, Any]:
         moment, pace = self._moment(slot.state), self.setup.pace
@@ -235,20 +239,43 @@ class Prediction(TrialTask[PredictionTable]):
 
     @cached_property
     def _first_moments(self) -> list[Moment]:
-        """The moments of the first set's first episodes. They decide what every set asks."""
-        first_batch = self.recordings.recorder.batches[self.pool(0)][0]
+        """The moments of its first set's first episodes. They decide what every set asks."""
+        first_batch = self.recordings.recorder.batches[self.pool(self.set_numbers[0])][0]
         return [moment for rec in first_batch for moment in self._moments(rec).values()]
 
     @cached_property
     def _answers(self) -> list[str]:
-        """The answers to offer, in the game's order."""
-        own, moments = self.setup.players[self.agent].answers, self._first_moments
+        """The answers to offer, in the game's order. All of the task's agents get the same."""
+        own = self._shared_answers(self.setup.players)
         in_order = [key for key in dict.fromkeys([*self.setup.game.groups, *own]) if key in own]
-        steady = Counter(moment.answer for moment in moments if moment.is_steady)
-        given = Counter(moment.answer for moment in moments)
+        steady = self._fewest_moments(lambda moment: moment.is_steady)
+        given = self._fewest_moments(lambda moment: True)
+        if len(self.instances) > 1 and len(given) < 2 and not self.own.answers:
+            raise self._no_shared_answers()
         ranked = sorted(in_order, key=lambda answer: (-steady[answer], -given[answer]))
         regular = ranked[:2] + [answer for answer in ranked[2:] if steady[answer] >= REGULAR_USE]
         return [key for key in in_order if key in (self.own.answers or regular)]
+
+    def _shared_answers(self, players: Mapping[str, Player]) -> list[str]:
+        first, *others = (players[instance.agent].answers for instance in self.instances)
+        return [answer for answer in first if all(answer in own for own in others)]
+
+    def _fewest_moments(self, counts: Callable[[Moment], bool]) -> Counter[str]:
+        """By answer, the number of such first moments of the agent that has the fewest."""
+        by_agent = (filter(counts, instance._first_moments) for instance in self.instances)
+        return reduce(and_, (Counter(moment.answer for moment in own) for own in by_agent))
+
+    def _no_shared_answers(self) -> SettingError:
+        uses = []
+        for instance in self.instances:
+            answers = sorted({moment.answer for moment in instance._first_moments})
+            uses.append(f"'{instance.agent}' gives {', '.join(answers) or 'none'}")
+        return SettingError(
+            ("agents",),
+            f"'{self.name}' must offer the same answers in every set, but these agents do not "
+            f"share two: in their first episodes, {'; '.join(uses)}. Raise episodes, take other "
+            f"agents, or {self.how_to_remove}.",
+        )
 
     def _need(self, answer: str) -> Need:
         leads = [m.lead for m in self._first_moments if m.is_steady and m.answer == answer]
@@ -300,8 +327,8 @@ class Prediction(TrialTask[PredictionTable]):
     def _shortage(self, answer: str) -> SettingError:
         return SettingError(
             self.key("items"),
-            f"The episodes have too few different states in which the agent clearly decides on "
-            f"'{answer}', and any other answer would cost it. {MORE_STATES}, lower "
+            f"The episodes{self.of_agent} have too few different states in which the agent clearly "
+            f"decides on '{answer}', and any other answer would cost it. {MORE_STATES}, lower "
             "prediction.least_cost or prediction.margin_quantile, or leave that answer out of "
             "prediction.answers.",
         )
@@ -312,6 +339,16 @@ _SURVEYED = ("steps", "matters", "glimpses")
 
 def _count(slots: list[Slot], wanted: Hashable) -> int:
     return sum(slot.wanted == wanted for slot in slots)
+
+
+def _offering_right_answers(pages: Trials, scored: list[Trial]) -> Trials:
+    """The pages with only the answers that are right in some of these trials, if those are two."""
+    right = {trial.answer for trial in scored}
+    if len(right) < 2:
+        return pages
+    trials = [_offering(trial, right) for trial in pages.trials]
+    practice = pages.practice and _offering(pages.practice, {*right, pages.practice.answer})
+    return pages.model_copy(update={"trials": trials, "practice": practice})
 
 
 def _offering(trial: Trial, answers: set[str]) -> Trial:

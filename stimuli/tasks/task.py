@@ -2,12 +2,16 @@
 
 Such a task names the episodes that it needs, asks for states with `slots`, and makes `pages` of
 their clips. The session, the export and the analysis see only those pages.
+
+Under `stimuli.agents`, a task of one agent has an instance for each, which serves that agent's
+sets. The first instance stands for the task wherever the agent makes no difference.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from osf.errors import without_values
 from stimuli.bundle import Clip, ExplainedItem, Finding, Item
@@ -15,7 +19,7 @@ from stimuli.bundle.pages import Layout
 from stimuli.record.pools import Player, Pool, Purpose
 from stimuli.render.rendered import Place, RenderedClips
 from stimuli.select.slots import FEWEST_ITEMS, Slot
-from stimuli.settings import KeyPath, SettingError
+from stimuli.settings import KeyPath, SettingError, StimuliSettings
 from stimuli.settings.planning import PlannedTask, Table
 from stimuli.settings.tasks import OneAgentTable
 
@@ -24,6 +28,7 @@ if TYPE_CHECKING:  # They load the emulator.
     from stimuli.tasks.recordings import Recordings
 
 Pages = TypeVar("Pages", bound=Layout)
+OfASet = TypeVar("OfASet")
 OneAgent = TypeVar("OneAgent", bound=OneAgentTable)
 MORE_STATES = "Ask for fewer, raise max_episodes or episode_steps"
 
@@ -35,6 +40,25 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
     """With fewer items than this in a set, it takes last resorts."""
     picks_in_round: ClassVar[int] = 1
     """No scene serves twice, so the tasks whose states are scarcest pick first."""
+    instances: list[Self]
+    """All instances of the task, which take the sets in turn."""
+
+    def __init__(self: Self, table: Table, study: StimuliSettings, place: KeyPath) -> None:
+        super().__init__(table, study, place)
+        self.set_numbers = range(study.sets)
+        """The stimulus sets that this instance serves."""
+        self.instances = [self]
+
+    def split_by_agent(self) -> None:
+        """Give each agent of `stimuli.agents` an instance, if the task shows them in turn."""
+
+    def in_set(self, set_number: int) -> Self:
+        """The instance that serves this set."""
+        return self.instances[set_number % len(self.instances)]
+
+    def own_sets(self, by_set: Sequence[OfASet]) -> list[OfASet]:
+        """Of something that every set has, those of the sets that this instance serves."""
+        return [by_set[number] for number in self.set_numbers]
 
     @abstractmethod
     def episodes(self) -> list[tuple[Purpose, str]]:
@@ -60,7 +84,7 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
         """The states that it wants for one stimulus set."""
 
     def settle(self, picker: "Picker", by_set: list[list[Slot]]) -> None:
-        """Called when its slots are filled, to swap states that do not go well together."""
+        """Called when its sets' slots are filled, to swap states that do not go well together."""
 
     def kept(self, filled: list[Slot]) -> list[Slot]:
         """Which of a set's filled slots to use, the practice aside."""
@@ -69,6 +93,10 @@ class PlayedTask(PlannedTask[Table], ABC, Generic[Table, Pages]):
     @abstractmethod
     def pages(self, slots: list[Slot], clips: RenderedClips) -> Pages:
         """One set's pages, from its slots, which now have states and clips."""
+
+    def alike(self, sets: list[Pages]) -> list[Pages]:
+        """All sets' pages, with any last change that needs to see them together."""
+        return sets
 
     def balance(self, sets: list[Pages]) -> list[Finding]:
         """The audit's findings on how this task's items are balanced."""
@@ -127,7 +155,19 @@ class OneAgentTask(PlayedTask[OneAgent, Pages]):
 
     @property
     def agent(self) -> str:
-        return self.own.agent or self.study.agent
+        return self.own.agent or self.study.agents_in_turn[self.set_numbers.start]
+
+    @property
+    def of_agent(self) -> str:
+        """Words for a message that say which agent is meant, if the task has several."""
+        return f" of '{self.agent}'" if len(self.instances) > 1 else ""
+
+    def split_by_agent(self) -> None:
+        count = 1 if self.own.agent else len(self.study.agents_in_turn)
+        instances = [self, *(copy(self) for _ in range(count - 1))]
+        for first_set, instance in enumerate(instances):
+            instance.instances = instances
+            instance.set_numbers = range(first_set, self.study.sets, count)
 
     def agent_keys(self) -> Iterator[tuple[str, KeyPath]]:
         yield self.agent, self.key("agent")

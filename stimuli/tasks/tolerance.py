@@ -54,7 +54,9 @@ class Tolerance(MatchedTask[ToleranceTable]):
 
     def check_agents(self, players: Mapping[str, Player]) -> None:
         if not players[self.agent].has_values:
-            raise self.needs_values("items", "A tolerance trial", self.how_to_remove)
+            raise self.needs_values(
+                "items", f"A tolerance trial{self.of_agent}", self.how_to_remove
+            )
 
     def hold_seconds(self) -> list[float]:
         return self.own.lengths
@@ -161,8 +163,9 @@ class Tolerance(MatchedTask[ToleranceTable]):
         [length] = self.setup.pace.duration(seconds).values()
         return SettingError(
             self.key("items"),
-            f"The episodes have too few unseen states in which a hold of {length:g} {self._unit} "
-            f"is clearly '{answer}'. {MORE_STATES}, or change tolerance.lengths or delta.",
+            f"The episodes{self.of_agent} have too few unseen states in which a hold of "
+            f"{length:g} {self._unit} is clearly '{answer}'. {MORE_STATES}, or change "
+            "tolerance.lengths or delta.",
         )
 
 

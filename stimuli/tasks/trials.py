@@ -37,7 +37,7 @@ class Case(NamedTuple):
 
 
 class Cases(NamedTuple):
-    """The different questions from which a task's trials were drawn, over all sets."""
+    """The different questions from which a task's trials were drawn, over an agent's sets."""
 
     states: list[State]
     examples: Examples
@@ -120,11 +120,9 @@ class TrialTask(OneAgentTask[Table, Trials]):
         return {"chance": chance, "majority": max(answers.values()) / len(trials)}
 
     def played(self) -> list[Recording]:
-        """Its episodes so far, in all sets."""
+        """Its episodes so far, in all its sets."""
         recorder = self.recordings.recorder
-        return [
-            rec for pool in recorder.in_every_set(self.pool(0)) for rec in recorder.played(pool)
-        ]
+        return [rec for number in self.set_numbers for rec in recorder.played(self.pool(number))]
 
     def matters(self, slot: Slot) -> bool | None:
         """Whether another answer to this trial would be clearly wrong. None if not known."""

@@ -33,7 +33,7 @@ def page(bench: Bench) -> None:
     agent = st.sidebar.selectbox("Agent", list(setup.players), **kept("agent"))
     number = st.sidebar.number_input("Episode", 1, MOST_EPISODES, **kept("episode"))
     settings, player = setup.settings, setup.players[agent]
-    game = player.key, settings.seed, number, settings.episode_steps
+    game = player.key, settings.agents, settings.seed, number, settings.episode_steps
     shown_as = repr((game, settings.reward_aware, setup.pace, setup.game, setup.rollouts))
     explored = replace(_explored(shown_as, setup, agent, number), setup=setup, player=player)
     delta = _chosen_delta(explored, explored.study_delta(bench.manifest))
