@@ -10,7 +10,7 @@ from analysis.export.reading import Export
 from analysis.models import model_named
 from analysis.models.comparisons import Comparison, Contrast, Predictors, compare, covariate_column
 from analysis.outcomes.exclusions import exclusion_reasons
-from analysis.outcomes.scores import PERIOD, outcomes, periods, score, scored_trials, with_groups
+from analysis.outcomes.scores import joined, outcomes, periods, score, scored_trials, with_groups
 from analysis.plan import Plan, id_key
 from analysis.stats.basics import Floats
 
@@ -51,9 +51,7 @@ class Sample:
         is_theirs = self.scores.index.get_level_values("participant").isin(people.index)
         return self.scores[is_theirs & among]
 
-    def values(
-        self, outcome: str, people: pd.DataFrame, among: Among = True
-    ) -> dict[str, Floats]:
+    def values(self, outcome: str, people: pd.DataFrame, among: Among = True) -> dict[str, Floats]:
         """An outcome's scores by condition. Someone who lacks a covariate counts as missing."""
         known = self.scores_of(people, among)
         scores = known[outcome].where(known[self.covariates_of(outcome)].notna().all(axis=1))
@@ -92,7 +90,7 @@ class Sample:
         if block and test and model_named(test).fits_trials(len(design.scored_trials(block))):
             columns = known[names].dropna().rename(columns=covariate_column)
             columns = columns.assign(period=met["period"]) if is_repeated else columns
-            trials = scored_trials(self.export, block).join(columns, on=PERIOD, how="inner")
+            trials = joined(scored_trials(self.export, block), columns)
         rows = met.reset_index()
         return Predictors(
             design.factors,

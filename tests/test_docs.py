@@ -127,5 +127,5 @@ def test_every_example_is_listed_and_run_in_ci():
     examples = [
         f"examples/{path.parent.name}" for path in DOCS.parent.glob("examples/*/study.toml")
     ]
-    assert len(examples) == 10
+    assert len(examples) == 12
     assert [name for name in examples if name not in page or name not in script] == []

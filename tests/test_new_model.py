@@ -99,6 +99,11 @@ def test_nothing_outside_a_models_own_file_knows_its_name():
     assert found == {
         "analysis/models/__init__.py": set(MODELS),
         "analysis/models/mixed.py": {"linear"},  # Its base class, and its fallback.
+        # Each names its counterpart in the other kind of design.
+        "analysis/models/mann_whitney.py": {"wilcoxon"},
+        "analysis/models/within/wilcoxon.py": {"mann-whitney"},
+        "analysis/models/welch.py": {"paired-t"},
+        "analysis/models/within/paired_t.py": {"welch"},
     }
 
 

@@ -90,7 +90,9 @@ def _people_by_row(path: Path, sheet: Sheet, export: Export) -> tuple[dict[int, 
             typed = row[sheet.header.index(CONDITION_COLUMN)]
             if fold(typed) not in met:
                 advice = f"Give one of theirs: {', '.join(met.values())}."
-                raise UserError(f"{path}, row {number}: {person} met no condition '{typed}'. {advice}")
+                raise UserError(
+                    f"{path}, row {number}: {person} met no condition '{typed}'. {advice}"
+                )
             scored = person, met[fold(typed)]
         if rows.setdefault(scored, number) != number:
             raise UserError(

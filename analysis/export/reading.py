@@ -41,7 +41,9 @@ def read_export(folder: Path) -> Export:
     optional = {"finished_at", "pseudonym", *FLAG_RULES} - flags
     optional |= set() if design.within else {"periods_completed", "period"}
     people = CsvFile(folder / PARTICIPANTS_FILE, optional)
-    responses = CsvFile(folder / RESPONSES_FILE, {"position", *optional, *earlier.absent_columns(design)})
+    responses = CsvFile(
+        folder / RESPONSES_FILE, {"position", *optional, *earlier.absent_columns(design)}
+    )
     check_whole_files(people, responses, design)
     people.rows = people.rows[people.rows["phase"] == design.phase]
     responses.rows = responses.rows[responses.rows["participant"].isin(people.rows["participant"])]

@@ -266,10 +266,15 @@ class DesignRecord(_Record):
         takes_several = any(question.stores == "options" for question in self.questions)
         nouns = sorted({question.noun for question in self.questions if question.range})
         values = "".join(f" So is a {noun}'s." for noun in nouns)
+        values += " For a ranking, the rank: 1 is first." * bool(
+            self.within and self.within.rankings
+        )
         values += " For a keyed question, its answer's points." * bool(self.keyed_scores())
         blanks = {
             "several": " Several chosen keys stand between |." if takes_several else "",
             "values": values,
+            "in_turn": " It lists each period's, in order and between |." if self.within else "",
+            "explanations": "every explanation" if self.within else "their arm's explanation",
             "phases": ", ".join(get_args(Phase)),
             "statuses": ", ".join(get_args(Status)),
             "blocks": ", ".join(self.blocks),

@@ -207,5 +207,7 @@ def _period_test(fit: ArmEstimates, alpha: float) -> FactorTest | None:
         (f, df, p), gain = fit.joint(rows), fit.contrast(rows[-1])
     except NotComputableError:
         return None
-    test = FactorTest(PERIOD_TERM, f, (count - 1, df), p, p, p < alpha, [f"{PERIOD_TERM} {n}" for n in (1, count)])
+    test = FactorTest(
+        PERIOD_TERM, f, (count - 1, df), p, p, p < alpha, [f"{PERIOD_TERM} {n}" for n in (1, count)]
+    )
     return replace(test, difference=gain.estimate, difference_interval=gain.interval())

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.export.questions import BETWEEN_OPTIONS, QUESTION_BLOCKS, QuestionRecord
 from analysis.export.reading import Export
 from analysis.outcomes.exclusions import tally
-from analysis.outcomes.scores import PERIOD, answers_to, periods, scored_trials
+from analysis.outcomes.scores import PERIOD, answers_to, joined, periods, scored_trials
 from analysis.plan import FLAG_RULES
 from analysis.stats.counts import is_clearly_below
 
@@ -196,7 +196,9 @@ def other_answers(export: Export) -> list[Answers]:
             rows = answers_to(export, question)
             arms, shown = outline.asked(question), rows["condition"]
             if outline.within and outline.is_outside_periods(question.asked_in):
-                arms = [arm for arm in outline.within.orders if outline.within.group_of(arm) in arms]
+                arms = [
+                    arm for arm in outline.within.orders if outline.within.group_of(arm) in arms
+                ]
                 shown = rows["participant"].map(export.participants["condition"])
             by_arm = {arm: _answers(question, rows[shown == arm]) for arm in arms}
             if any(0 < answers.n < LEAST_ANSWERS_BY_ARM for answers in by_arm.values()):
@@ -217,7 +219,7 @@ def _answers(question: QuestionRecord, rows: pd.DataFrame) -> Answers:
 def agent_picks(export: Export) -> list[Picks]:
     blocks = [task.name for task in export.design.tasks if task.compares_agents]
     rows = export.responses[export.responses["block"].isin(blocks)]
-    rows = rows.join(periods(export)["stimulus_set"], on=PERIOD)
+    rows = joined(rows, periods(export)[["stimulus_set"]])
     cells = rows.groupby(["stimulus_set", "item", "answer", "condition"]).size().to_dict()
     answering = export.design.outline().answering
     return [

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.export.outline import Outcome
-from analysis.export.within import met_in_turn
 from analysis.export.questions import QuestionRecord
 from analysis.export.reading import Export
 from analysis.export.schema import DesignRecord
+from analysis.export.within import met_in_turn
 from analysis.stats.detection import d_prime
 from analysis.stats.ties import TIE_DECIMALS, with_exact_ties
 
@@ -53,6 +53,14 @@ def with_groups(export: Export) -> Export:
     groups = rows["participant"].map(outside["condition"]).fillna("").astype(str)
     conditions = rows["condition"].where(rows["condition"] != "", groups)
     return replace(export, responses=rows.assign(condition=conditions))
+
+
+def joined(rows: pd.DataFrame, by_period: pd.DataFrame) -> pd.DataFrame:
+    """Those responses whose participant and condition are in a table, with its columns."""
+    # DataFrame.join fails on an empty column of text.
+    whose = pd.MultiIndex.from_frame(rows[PERIOD])
+    columns = by_period.reindex(whose).set_axis(rows.index)
+    return pd.concat([rows, columns], axis=1)[whose.isin(by_period.index)]
 
 
 def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:

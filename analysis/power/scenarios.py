@@ -122,7 +122,9 @@ def from_design(
     scenario = replace(scenario, arms=stated.arms(conditions, moved, base), assumption=assumption)
     if layout.groups:
         reliability = populations.reliability_of(base) if trials else None
-        scenario = repeated(scenario, layout.groups, stated.correlation, stated.practice, reliability)
+        scenario = repeated(
+            scenario, layout.groups, stated.correlation, stated.practice, reliability
+        )
     source = (
         "as the same ability in both gives" if implied else "until --correlation or a pilot says"
     )
@@ -175,7 +177,9 @@ def from_pilot(
     excluded = lost if stated.excluded is None else stated.excluded
     scenario = replace(scenario, arms=arms, excluded=excluded, assumption=assumption)
     if layout.groups:
-        scenario = repeated(scenario, layout.groups, stated.correlation, stated.practice, pilot=sample)
+        scenario = repeated(
+            scenario, layout.groups, stated.correlation, stated.practice, pilot=sample
+        )
     items = len(pilot.design.scored_trials(sample.outcomes[plan.primary].block or ""))
     return _adjusted(scenario, plan, stated, _correlation_in(sample), "as in the pilot", items)
 

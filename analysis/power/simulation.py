@@ -70,8 +70,9 @@ def sample_size(scenario: Scenario, target: float) -> SampleSize:
     while power_at(high) < target:
         if high == MOST_AN_ARM:
             raise UserError(
-                f"Even {MOST_AN_ARM:,} participants {scenario.each} give only {power_at(high):.0%} power "
-                f"for d = {first.cohens_d(second):.3f}. State a larger effect with --effect."
+                f"Even {MOST_AN_ARM:,} participants {scenario.each} give only "
+                f"{power_at(high):.0%} power for d = {first.cohens_d(second):.3f}. State a larger "
+                "effect with --effect."
             )
         low, high = high, min(4 * high, MOST_AN_ARM)
     needed = low + bisect_left(range(low, high), target, key=power_at)

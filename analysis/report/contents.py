@@ -22,7 +22,13 @@ from analysis.sample import Sample
 
 ITEMS_A_FIGURE = 10
 _PRIMARY_TABLES = ("groups", "effects", "contrasts", "equivalence")
-_MAIN_TABLES = (study.flow, answers.demographics, study.deviations, study.as_frozen, study.wording_changes)
+_MAIN_TABLES = (
+    study.flow,
+    answers.demographics,
+    study.deviations,
+    study.as_frozen,
+    study.wording_changes,
+)
 _FURTHER_TABLES = (
     *(study.overview, study.engagement, study.flags, study.items, study.picks, study.ratings),
     *(answers.other_answers, trends.calibration, trends.accuracy_by_confidence),
@@ -85,7 +91,10 @@ class Contents:
     def _section(self, place: int, result: OutcomeResult) -> Section:
         design, outcome = self._results.design, result.outcome
         name = section_name(place, outcome.name)
-        lead, further = list(lead_sentences(result, design)), list(further_sentences(result, design))
+        lead, further = (
+            list(lead_sentences(result, design)),
+            list(further_sentences(result, design)),
+        )
         if not (result.primary or outcome.name in design.plan.secondary):
             return Section(name, result, [], lead + further, [])
         tables = [
@@ -111,4 +120,7 @@ class Contents:
         if any(map(len, given.values())):
             yield section.name, plots.outcome_figure(result, given)
         if not result.outcome.is_outside_periods:
-            yield f"{section.name}_interaction", interaction_figure(result, sample.export.design.factors)
+            yield (
+                f"{section.name}_interaction",
+                interaction_figure(result, sample.export.design.factors),
+            )

@@ -45,7 +45,9 @@ def _appendix_tables(folder: Path) -> Iterator[Path]:
 
 def _figures(folder: Path) -> Iterator[Path]:
     sections = [f"{name}(_interaction|_change)?" for name in _sections(folder)]
-    names = re.compile("|".join([r"effects|items|flow|calibration|positions|ratings_\d+", *sections]))
+    names = re.compile(
+        "|".join([r"effects|items|flow|calibration|positions|ratings_\d+", *sections])
+    )
     paths = [*folder.glob("figures/*.pdf"), *folder.glob(f"{APPENDIX}/*.pdf")]
     for path in filter(Path.is_file, paths):
         # Ours have no date, so that the same results give the same file.

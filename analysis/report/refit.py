@@ -48,7 +48,7 @@ def r_script(design: DesignRecord) -> str:
 
 def _inclusion_rules(design: DesignRecord) -> Iterator[str]:
     rules = design.plan.exclusions
-    yield f"phase == {_string(design.phase)} & condition != \"\""
+    yield f'phase == {_string(design.phase)} & condition != ""'
     if rules.unfinished:
         yield 'status == "completed"'
     limits = {"attention_failed": rules.max_failed_attention, **rules.flag_limits()}
@@ -57,8 +57,8 @@ def _inclusion_rules(design: DesignRecord) -> Iterator[str]:
     if rules.min_minutes:
         yield f'!yes(status == "completed" & duration_seconds < {60 * rules.min_minutes!r})'
     if rules.min_response_seconds:
-        times = _score(design, "response_time")
-        yield f"!participant %in% subset({times},\n    score < {rules.min_response_seconds!r})$participant"
+        hasty = f"subset({_score(design, 'response_time')}, score < {rules.min_response_seconds!r})"
+        yield f"!participant %in% {hasty}$participant"
     if listed := [*rules.ids, *design.unclaimed]:
         yield f"!participant %in% {_vector(listed)}"
 
@@ -68,7 +68,9 @@ def _score(design: DesignRecord, outcome: str) -> str:
     for task in design.tasks:
         for ending, formula in _SCORE_OF_TASK.items():
             if outcome == f"{task.name}_{ending}" and (task.signal or "signal" not in formula):
-                return _scored("block", [task.name], formula.format(signal=_string(task.signal or "")))
+                return _scored(
+                    "block", [task.name], formula.format(signal=_string(task.signal or ""))
+                )
     if outcome == "confidence":
         blocks = design.outline().scored_blocks(design.trial_blocks)
         return _scored("block", blocks, "mean(r$confidence)")
@@ -79,7 +81,9 @@ def _score(design: DesignRecord, outcome: str) -> str:
         return _scored("item", (item.id for item in items), total)
     if outcome in design.plan.own_outcomes:
         return f"own_scores({_string(OWN_SCORES_FILE)}, {_string(outcome)})"
-    return _mean_of(design.scales().get(outcome) or [q for q in design.questions if q.id == outcome])
+    return _mean_of(
+        design.scales().get(outcome) or [q for q in design.questions if q.id == outcome]
+    )
 
 
 def _mean_of(items: list[QuestionRecord]) -> str:
@@ -99,5 +103,8 @@ def _vector(texts: Iterable[str]) -> str:
 
 def _string(text: str) -> str:
     """An R literal in ASCII, so that no name can become code, whatever the reader's locale."""
-    plain = (c if c.isascii() and c.isprintable() and c not in '"\\' else f"\\U{{{ord(c):x}}}" for c in text)
+    plain = (
+        c if c.isascii() and c.isprintable() and c not in '"\\' else f"\\U{{{ord(c):x}}}"
+        for c in text
+    )
     return f'"{"".join(plain)}"'

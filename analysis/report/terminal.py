@@ -48,9 +48,7 @@ def recruiting_lines(size: SampleSize, scenario: Scenario) -> Iterator[str]:
     whom = f"{size.participants_per_arm:,} participants {scenario.each}"
     whom += f" ({size.participants:,} in all)" if len(scenario.groups) > 1 else ""
     whom += f", who each meet {len(scenario.groups[0])} conditions," if scenario.repetition else ""
-    yield (
-        f"Recruit {whom} for {size.power:.0%} power to find d = {size.effect:.2f} {where}."
-    )
+    yield (f"Recruit {whom} for {size.power:.0%} power to find d = {size.effect:.2f} {where}.")
     if size.curve[0].participants_per_arm == size.participants_per_arm:
         least = f"{FEWEST_AN_ARM} analysed {scenario.each}"
         yield f"Fewer might do, but no study is sized below {least}."

@@ -53,7 +53,9 @@ def logistic_mixed(trials: pd.DataFrame, covariates: Floats) -> ArmEstimates:
         matrix = np.column_stack([matrix, later_levels(trials["period"])])
         groups = np.column_stack([groups, people * count + arms])
         if np.linalg.matrix_rank(matrix) < matrix.shape[1] or people.max() < matrix.shape[1]:
-            raise NotComputableError("there are too few participants to tell conditions from periods")
+            raise NotComputableError(
+                "there are too few participants to tell conditions from periods"
+            )
     # gpboost gives errors and no covariances, so each arm in turn is the reference.
     squared_errors, fits = np.zeros((count, count)), []
     for reference in range(count - 1):
@@ -75,7 +77,9 @@ def logistic_mixed(trials: pd.DataFrame, covariates: Floats) -> ArmEstimates:
         [TTest(estimates[n] / sd, errors[n] / sd, df) for n, sd in enumerate(spreads, count)],
         item_variance=variances[2] / (items.max() + 1),
         item_df=float(items.max()),
-        later_periods=[TTest(*each, df) for each in zip(estimates, errors, strict=True)][first_period:],
+        later_periods=[TTest(*each, df) for each in zip(estimates, errors, strict=True)][
+            first_period:
+        ],
     )
 
 

@@ -45,7 +45,8 @@ def _pulls_on_log_odds(trials: pd.DataFrame) -> "pd.Series[float]":
         )
     residuals = by_person.sum() - accuracy * by_person.size()
     information = len(trials) * accuracy * (1 - accuracy)
-    return residuals / (1 - by_person.size() / len(trials)) / information
+    leverages = by_person.size() / len(trials)
+    return pd.Series(residuals / (1 - leverages) / information, dtype=float)
 
 
 def _share_people(a: pd.DataFrame, b: pd.DataFrame) -> bool:
@@ -118,9 +119,9 @@ class _Grid:
         self.right, self.answered = np.zeros((2, len(groups), len(people), len(items)))
         for place, (_, trials) in enumerate(groups):
             rows = people.get_indexer(pd.Index(trials["participant"]))
-            cells = place, rows, items.get_indexer(pd.Index(trials["item"]))
-            np.add.at(self.right, cells, trials["correct"].to_numpy(float))
-            np.add.at(self.answered, cells, 1)
+            cells = rows, items.get_indexer(pd.Index(trials["item"]))
+            np.add.at(self.right[place], cells, trials["correct"].to_numpy(float))
+            np.add.at(self.answered[place], cells, 1)
         order = row_order(*self.right, *self.answered)
         self.right, self.answered = self.right[:, order], self.answered[:, order]
 

@@ -129,7 +129,9 @@ def simulate(
     correlation: Annotated[
         float | None,
         typer.Option(
-            min=0, max=1, help="Within subjects: of a person's ability in two periods. Default: 0.8."
+            min=0,
+            max=1,
+            help="Within subjects: of a person's ability in two periods. Default: 0.8.",
         ),
     ] = None,
     practice: Annotated[

@@ -52,7 +52,7 @@ class Rows:
         return {self._key(at.step.block, at.step.item or at.id, at.condition): at for at in steps}
 
     def _key(self, block: str, name: str, condition: str | None) -> _Key:
-        """The id of a step with an item depends on the participant's order, so the item names it."""
+        """An item names its step, whose id depends on the participant's order."""
         return block, name, condition if self._design.within else None
 
     def _periods_completed(self, cell: Cell | None, answers: Sequence[StoredAnswer]) -> int | None:

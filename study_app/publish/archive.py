@@ -126,7 +126,9 @@ def _with_own_scores(export: Export, table: Path, public: PublicExport) -> Expor
     people = export.participants.rename(index={number: id_ for id_, number in ids.items()})
     people["pseudonym"] = people.index.map(public.pseudonyms)
     scores = with_own_scores(replace(export, participants=people), table).own_scores
-    return replace(export, own_scores={name: own.rename(index=ids, level=0) for name, own in scores.items()})
+    return replace(
+        export, own_scores={name: own.rename(index=ids, level=0) for name, own in scores.items()}
+    )
 
 
 def _preregistration(study: Study) -> str | None:

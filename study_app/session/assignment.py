@@ -1,4 +1,4 @@
-"""Which cell, of conditions or their orders crossed with stimulus sets, the next participant goes to."""
+"""Which cell of the design the next participant goes to."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence

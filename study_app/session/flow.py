@@ -49,7 +49,9 @@ def every_step(design: Design, cell: Cell | None) -> Iterator[Position]:
     """
     given: dict[str, dict[str, Value]] = {}
     opening = _opening(design, 0, quiz_attempts=range(1, QUIZ_TRIES + 1))
-    for step_id, build, condition in list(assigned_steps(design, 0, cell, given) if cell else opening):
+    for step_id, build, condition in list(
+        assigned_steps(design, 0, cell, given) if cell else opening
+    ):
         step = build()
         given[step_id] = step.read(step.any_answer(step_id))
         yield Position(step_id, step, 0, None, condition)

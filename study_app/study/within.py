@@ -25,7 +25,9 @@ def within_record(stimuli: StimuliSettings, session: Session) -> WithinRecord | 
     return WithinRecord(
         factors=session.within_factors if len(groups) > 1 else [],
         groups=groups,
-        orders=[BETWEEN_PERIODS.join(row) for own in groups.values() for row in williams_square(own)],
+        orders=[
+            BETWEEN_PERIODS.join(row) for own in groups.values() for row in williams_square(own)
+        ],
         repeated=repeated,
         rankings=[page.name for *_, page in session.listed_pages() if page.ranks_conditions],
         rotates_sets=not played.isdisjoint(repeated),

@@ -81,7 +81,7 @@ def test_a_changed_cell_is_named(folder, file, column, cell, message):
         (lambda rows: [*rows, rows[1]], "is answered twice"),
         (lambda rows: [row[1:] for row in rows], "needs one column named 'participant'"),
         (lambda rows: [*rows, next(row for row in rows if "age" in row)], "is answered twice"),
-        (lambda rows: [row[:-1] for row in rows], "needs one column named 'condition'"),
+        (lambda rows: [row[:-2] for row in rows], "needs one column named 'condition'"),
         (lambda rows: [], "is not a table"),
     ],
 )

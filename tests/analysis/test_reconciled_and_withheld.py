@@ -8,6 +8,7 @@ from analysis.export.reading import read_export
 from analysis.outcomes.exclusions import only
 from analysis.plan import Exclusions, Plan
 from analysis.report.tables import study as study_tables
+from analysis.report.tables.answers import demographics
 from analysis.report.text.notices import notices
 from analysis.sample import Sample
 from osf.errors import UserError
@@ -72,8 +73,8 @@ def test_withheld_answers_change_no_test_and_are_called_withheld(tmp_path, keeps
 
     results = results_of(public)
     assert results.outcomes == results_of(whole).outcomes
-    [row] = study_tables.other_answers(results).rows
-    assert (row[0], row[-1]) == ("Age", "The answers are not in this export.")
+    [row] = demographics(results).rows
+    assert tuple(row[:2]) == ("Age", "The answers are not in this export.")
     assert len(Sample(public, public.design.plan).analysed) == 16
 
 

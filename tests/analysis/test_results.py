@@ -10,11 +10,12 @@ from analysis.export.reading import Export
 from analysis.formats import p_value
 from analysis.outcomes.scores import score
 from analysis.plan import Exclusions, Plan
-from analysis.report.text import sentences
 from analysis.report.text.notices import notices
+from analysis.report.text.outcome import frozen_sentences, further_sentences, lead_sentences
 from analysis.report.text.summary import summary
 from analysis.results import analyse
 from analysis.sample import Sample
+from tests.analysis.repeated import RepeatedWorld
 from tests.analysis.synthetic import OPTIONS, World
 
 TIDY = World(per_arm=6, dropout=0, inattentive=0, trials={"prediction": 4})
@@ -47,8 +48,9 @@ def test_scores_reverse_items_and_leave_blanks_out():
 
 
 def test_a_participant_who_met_two_conditions_has_a_score_in_each():
-    design = replace(TIDY, ratings=("helped",)).design()
-    people = pd.DataFrame({"condition": ["osf", "none"]}, pd.Index(["a", "b"], name="participant"))
+    design = RepeatedWorld().design()
+    cells = {"condition": ["osf|none", "none|osf"], "stimulus_set": "s0|s1"}
+    people = pd.DataFrame(cells, pd.Index(["a", "b"], name="participant"))
     rows = [
         ("a", "", "comprehension", "quiz", 1, None, None),
         ("a", "osf", "prediction", "t1", 1, 2, None),
@@ -61,7 +63,7 @@ def test_a_participant_who_met_two_conditions_has_a_score_in_each():
     ]
     columns = ["participant", "condition", "block", "item", "correct", "response_seconds", "value"]
     responses = pd.DataFrame(rows, columns=columns).assign(credit=np.nan, confidence=np.nan)
-    scores = score(Export(design, people, responses))
+    scores = score(Export(design, people, responses)).dropna(how="all")
     assert scores.index.tolist() == [("a", "osf"), ("a", "none"), ("b", "none")]
     assert scores["prediction_accuracy"].tolist() == [1, 0.5, 0]
     assert scores["response_time"].tolist() == [3, 15, 7]
@@ -101,7 +103,7 @@ def test_a_changed_plan_is_a_deviation_and_the_frozen_one_is_still_run():
     ]
     assert results.outcomes[0].outcome.name == "usefulness"
     assert results.as_frozen.planned == results_of(TIDY.export()).outcomes[0].planned
-    assert sentences.frozen_sentences(results)[0].startswith("By the frozen plan, prediction acc")
+    assert frozen_sentences(results)[0].startswith("By the frozen plan, prediction acc")
 
 
 def test_a_planted_effect_is_found_by_every_model():
@@ -160,7 +162,8 @@ def test_any_thin_pilot_gives_finite_numbers_and_a_flow_that_adds_up(seed):
         assert arm.assigned == arm.withdrew + sum(arm.excluded.values()) + arm.analysed
     for result in results.outcomes:
         assert sum(g.n + g.missing for g in result.planned.groups) == results.flow.analysed
-        assert "None" not in " ".join(sentences.outcome_sentences(result, 0.1))
+        for write in (lead_sentences, further_sentences):
+            assert "None" not in " ".join(write(result, results.design))
         assert all((pair.p is None) == bool(pair.problem) for pair in result.planned.pairs)
 
 

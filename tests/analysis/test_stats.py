@@ -19,7 +19,7 @@ from analysis.stats.counts import unequal_shares
 from analysis.stats.means import hedges_g, one_sample, welch
 from analysis.stats.ranks import kruskal_wallis, mann_whitney, rank_biserial
 from analysis.stats.reliability import cronbach_alpha
-from analysis.stats.trials import crossed_bootstrap, log_odds, log_odds_ratio
+from analysis.stats.trials import crossed_bootstrap, log_odds_ratio
 
 A = np.array([7, 9, 6, 8, 10, 7, 5, 9, 8, 11, 7, 12]) / 12
 B = np.array([5, 6, 7, 4, 6, 8, 5, 7, 3, 9]) / 12
@@ -130,10 +130,10 @@ def test_unequal_attrition():
     assert unequal_shares([0, 2, 7], [30] * 3).p == approx(0.009075912213, abs=0.001)
 
 
-def trials(right, asked):
+def trials(right, asked, first_person=0):
     rows = [
         (person, item, float(item < k))
-        for person, (k, n) in enumerate(zip(right, asked, strict=True))
+        for person, (k, n) in enumerate(zip(right, asked, strict=True), first_person)
         for item in range(n)
     ]
     return pd.DataFrame(rows, columns=["participant", "item", "correct"])
@@ -142,27 +142,31 @@ def trials(right, asked):
 def test_gee():
     # coef(geepack::geeglm(y ~ g, binomial, id = id))
     # sqrt(diag(sandwich::vcovCL(glm(y ~ g, binomial), cluster = ~id, type = "HC3")))
-    a = log_odds(trials([7, 9, 6, 8, 10, 7, 5], [12, 12, 12, 12, 12, 9, 7]))
-    b = log_odds(trials([5, 6, 7, 4, 6, 3], [12, 12, 12, 12, 10, 8]))
-    assert (b.estimate, b.error) == approx((-0.1213608570, 0.1988094351))
+    a = trials([7, 9, 6, 8, 10, 7, 5], [12, 12, 12, 12, 12, 9, 7])
+    b = trials([5, 6, 7, 4, 6, 3], [12, 12, 12, 12, 10, 8], first_person=100)
     ratio = log_odds_ratio(a, b)
     assert (ratio.estimate, ratio.error) == approx((0.8945507452, 0.3107457875))
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_closed_form_is_the_fitted_gee(seed):
+@pytest.mark.parametrize("first_person", [100, 0], ids=["other people", "the same people"])
+def test_the_closed_form_is_the_fitted_gee(seed, first_person):
     rng = np.random.default_rng(seed)
     answered = rng.integers(1, 13, size=rng.integers(5, 40))
-    group = trials(rng.binomial(answered, rng.uniform(0.3, 0.8)), answered)
-    correct, people = group["correct"].to_numpy(float), pd.factorize(group["participant"])[0]
-    model = GEE(correct, np.ones((len(group), 1)), groups=people, family=Binomial())
-    fit, found = model.fit(cov_type="bias_reduced"), log_odds(group)
-    assert (found.estimate, found.error**2) == approx((fit.params[0], fit.cov_robust_bc[0, 0]))
+    a, b = (
+        trials(rng.binomial(answered, rng.uniform(0.3, 0.8)), answered, first)
+        for first in (0, first_person)
+    )
+    both = pd.concat([a.assign(is_a=1.0), b.assign(is_a=0.0)]).assign(one=1.0)
+    columns = (both[names].to_numpy() for names in ("correct", ["one", "is_a"], "participant"))
+    fit = GEE(*columns, family=Binomial()).fit(cov_type="bias_reduced")
+    found = log_odds_ratio(a, b)
+    assert (found.estimate, found.error**2) == approx((fit.params[1], fit.cov_robust_bc[1, 1]))
 
 
 def test_a_gee_that_cannot_converge_says_so():
     with pytest.raises(NotComputableError, match="does not converge"):
-        log_odds(trials([12] * 6, [12] * 6))
+        log_odds_ratio(trials([12] * 6, [12] * 6), trials([7] * 6, [12] * 6))
 
 
 def test_the_bootstrap_agrees_with_the_analysis_of_variance():
@@ -181,7 +185,7 @@ def test_the_bootstrap_agrees_with_the_analysis_of_variance():
         pd.DataFrame(arm).stack().rename_axis(["participant", "item"]).reset_index(name="correct")
         for arm in right
     )
-    result = crossed_bootstrap(a, b)
+    result = crossed_bootstrap(a, b.assign(participant=b["participant"] + people))
     assert result.estimate == approx(right[0].mean() - right[1].mean())
     assert result.error == approx(np.sqrt(variance), rel=0.04)
 
@@ -191,7 +195,8 @@ def test_the_bootstrap_is_welchs_test_where_items_add_nothing():
     a, b = (trials([right] * 12 + [right + 4] * 12, [12] * 24) for right in (6, 3))
     a, b = (arm.assign(item=(arm["item"] + arm["participant"]) % 12) for arm in (a, b))
     means = welch(*(arm.groupby("participant")["correct"].mean().to_numpy() for arm in (a, b)))
-    assert crossed_bootstrap(a, b).interval() == approx(means.interval())
+    others = b.assign(participant=b["participant"] + 100)
+    assert crossed_bootstrap(a, others).interval() == approx(means.interval())
 
 
 @quick

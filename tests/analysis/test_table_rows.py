@@ -142,8 +142,9 @@ def test_one_person_who_came_twice_is_found_beside_ids_that_differ(split):
 
 def test_ids_under_any_name_can_be_stated(tmp_path):
     (path := tmp_path / "t.csv").write_text(trials_of_four_people("wer"))
-    with pytest.raises(UserError, match="'wer' repeats"):
-        run("compare", path, "--group", "arm", "--outcome", "score", "--participant", "wer")
+    done = run("compare", path, "--group", "arm", "--outcome", "score", "--participant", "wer")
+    assert "Took each person's mean in each group: 40 rows, 4 people." in done.stderr
+    assert "2 vs 2" in done.stdout
 
 
 @pytest.mark.parametrize(

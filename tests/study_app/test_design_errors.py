@@ -30,7 +30,7 @@ MISTAKES = [
     (('["legend", ', '["legend", "legend", '), "listed twice"),
     (('["legend", ', '["legend", "moves", '), "'moves' is asked beside each item"),
     (('["legend", ', '["legend", "prediction", '), "the task 'prediction' has no items"),
-    (("{ shuffle = [[", "{ shufle = [["), "each entry is a name in quotes, or two or more groups"),
+    (("{ shuffle = [[", "{ shufle = [["), "each entry is a name in quotes, two or more groups"),
     (('["secret-film", "goal"]', '["secret-film"], ["goal"]'), "about: .* must come before"),
     (('about = "secret-film"', 'about = "secret-flim"'), "Did you mean 'secret-film'"),
     (('"secret-c.avi"', '"secret-d.avi"'), r"files.secret-rich\[1\]: There is no file .* Did you"),

@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from osf.errors import UserError
-from study_app.design.length import seconds_beside_tasks
+from study_app.design import current_design
+from study_app.design.length import expected_minutes
 from study_app.pages.link import Link
 from study_app.publish.redaction import Redaction
 from study_app.study import load_study
@@ -158,12 +159,10 @@ def test_a_translator_gets_its_texts_and_a_reminder(study):
 
 
 def test_its_minutes_count_towards_the_length_of_the_arms_that_get_it(study):
-    with_links = seconds_beside_tasks(study)
-    without = seconds_beside_tasks(rewrite(study.folder, ""))
-    assert {arm: with_links[arm] - without[arm] for arm in without} == {
-        "secret-control": 5 * 60,
-        "secret-treated": 8 * 60,
-    }
+    manifest = current_design(study).manifest
+    with_links = expected_minutes(study, manifest)
+    without = expected_minutes(rewrite(study.folder, ""), manifest)
+    assert with_links - without == pytest.approx(8)  # The other arm's links take 5.
 
 
 @pytest.mark.long

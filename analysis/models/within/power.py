@@ -9,8 +9,8 @@ from scipy import special, stats
 from analysis.models.linear_power import p_values
 from analysis.models.scenario import Repetition, Scenario
 from analysis.stats.basics import Floats
-from analysis.stats.within.orders import williams_square
 from analysis.stats.populations import Population
+from analysis.stats.within.orders import williams_square
 
 MOST_LATENT_CORRELATION = 0.999
 
@@ -40,7 +40,7 @@ def repeated_scores(
 def _practice_gains(repetition: Repetition, group: list[str], name: str, recruits: int) -> Floats:
     """What each recruit gains in a condition by the period in which they meet it. The mean is 0."""
     periods = np.resize([order.index(name) for order in williams_square(group)], recruits)
-    return repetition.practice * (periods - (len(group) - 1) / 2)
+    return np.asarray(repetition.practice * (periods - (len(group) - 1) / 2))
 
 
 def _thresholds(population: Population) -> Floats:

@@ -54,7 +54,10 @@ def _boxes_of(arm: ArmFlow) -> dict[Span, list[str]]:
     losses |= {REASONS[reason]: count for reason, count in arm.excluded.items()}
     lost = [f"{reason}: {count:,}" for reason, count in losses.items() if count]
     return {
-        ARM: [f"Assigned: {arm.assigned:,}", *textwrap.wrap(arm_label(arm.condition), ARM_CHARACTERS)],
+        ARM: [
+            f"Assigned: {arm.assigned:,}",
+            *textwrap.wrap(arm_label(arm.condition), ARM_CHARACTERS),
+        ],
         LOST: [f"Lost or excluded: {arm.assigned - arm.analysed:,}", *lost],
         ANALYSED: [f"Analysed: {arm.analysed:,}"],
     }

@@ -38,14 +38,13 @@ def _by_arm(name: str, title: str, asked: Sequence[Answers], withheld: Sequence[
 def _rows(overall: Answers, arms: Sequence[str]) -> Iterator[list[Value]]:
     question, among = overall.question, [overall, *map(overall.by_condition.get, arms)]
     text = question.text if question.block == "demographics" else f"{question.id}: {question.text}"
-    yield [text, "Answered", *(answers and answers.n for answers in among)]
-    in_order = [key for key in question.options if key in overall.counts] or overall.counts
-    for key in in_order:
-        counts = (answers and answers.counts.get(key, 0) for answers in among)
+    yield [text, "Answered", *(own.n if own else None for own in among)]
+    for key in [key for key in question.options if key in overall.counts] or overall.counts:
+        counts = (own.counts.get(key, 0) if own else None for own in among)
         yield ["", question.options.get(key, key), *counts]
     if overall.mean is not None:
-        yield ["", "Mean", *(_number(answers and answers.mean) for answers in among)]
-        yield ["", "SD", *(_number(answers and answers.sd) for answers in among)]
+        yield ["", "Mean", *(_number(own.mean) if own else None for own in among)]
+        yield ["", "SD", *(_number(own.sd) if own else None for own in among)]
 
 
 def _number(value: float | None) -> Value:

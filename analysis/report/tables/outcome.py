@@ -137,7 +137,7 @@ def _checks_table(
 ) -> Table:
     """A table of checks. `columns` are the estimate's, its interval's, and any p-values'."""
     rows: list[list[Value]] = [
-        [c.a, c.b, c.estimate, c.interval, c.p, c.p_adjusted][: 2 + len(columns)] for c in checks
+        [c.a, c.b, *(c.estimate, c.interval, c.p, c.p_adjusted)[: len(columns)]] for c in checks
     ]
     columns = [Column("Condition"), Column("Against"), *columns]
     return Table(name, title, columns, rows, [*notes, *_problems(checks)])

@@ -61,7 +61,11 @@ def flow(results: Results) -> Table:
     return Table(
         "flow",
         "Participant flow",
-        [Column("Stage"), *(Column(arm_label(arm.condition), COUNT) for arm in arms), Column("All", COUNT)],
+        [
+            Column("Stage"),
+            *(Column(arm_label(arm.condition), COUNT) for arm in arms),
+            Column("All", COUNT),
+        ],
         [[stage, *values, sum(values)] for stage, values in counts.items()],
         ["Someone who meets several rules is counted under the first."],
     )

@@ -20,9 +20,7 @@ def _attrition_sentence(subject: str, attrition: Attrition, alpha: float, arms: 
         "chi-squared": f"χ²({result.df}) = {decimal(result.chi_squared or 0)}",
     }[result.test]
     verdict = "differed" if result.p < alpha else "did not differ significantly"
-    return (
-        f"{subject} {verdict} between {arms} ({shares}), {test}, {p_equals(result.p, alpha)}."
-    )
+    return f"{subject} {verdict} between {arms} ({shares}), {test}, {p_equals(result.p, alpha)}."
 
 
 def flow_sentences(results: Results) -> list[str]:
@@ -59,5 +57,7 @@ def _leaver_sentences(results: Results) -> Iterator[str]:
 def _where_they_left(leavers: Leavers) -> str:
     done = leavers.periods_completed
     when = f"after {counted(done, 'whole period')}" if done else "before the first period's end"
-    stopped = listed([f"{count} in “{name}”" for name, count in leavers.stopped_in.items()])
+    stopped = listed(
+        [f"{count} with “{name}” unfinished" for name, count in leavers.stopped_in.items()]
+    )
     return f"{leavers.count} left {when}" + (f" ({stopped})" if stopped else "")

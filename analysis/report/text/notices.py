@@ -122,7 +122,7 @@ def _fragile_effects(primary: OutcomeResult) -> Iterator[str]:
 
 
 def _order_effects(primary: OutcomeResult) -> Iterator[str]:
-    """Unequal orders let practice pass for an effect, and a large one hides it from a paired test."""
+    """With unequal orders, practice can pass for an effect. Much of it can also hide one."""
     if not primary.periods or model_named(primary.planned.test).adjusts:
         return
     for pair, adjusted in zip(primary.planned.pairs, primary.periods.adjusted.pairs, strict=True):

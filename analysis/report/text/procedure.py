@@ -16,14 +16,14 @@ Entry = str | list[list[str]]
 def design_name(design: DesignRecord) -> str:
     if not design.within:
         return "between-subjects"
-    return "mixed" if design.within.is_mixed else "within-subjects"
+    return "mixed-factorial" if design.within.is_mixed else "within-subjects"
 
 
 def counterbalancing(design: DesignRecord) -> Iterator[str]:
     """How a within-subjects design spreads conditions, stimulus sets and agents over periods."""
     if not (within := design.within):
         return
-    met = f"all {within.periods} conditions"
+    met = f"all {within.periods} conditions" if within.periods > 2 else "both conditions"
     if within.is_mixed:
         others = [name for name in design.conditions[0].factors if name not in within.factors]
         met = f"every level of {listed(within.factors)}, at one level of {listed(others)}"
@@ -61,7 +61,11 @@ def procedure(design: DesignRecord) -> str:
     parts = []
     for is_inside, run in groupby(order, is_repeated):
         deeds = list(map(entry, run))
-        parts += [f"went through the periods, and in each {', then '.join(deeds)}"] if is_inside else deeds
+        parts += (
+            [f"went through the periods, and in each {', then '.join(deeds)}"]
+            if is_inside
+            else deeds
+        )
     is_simple = all(isinstance(names, str) for names in order) and not (repeated and parts[1:])
     if is_simple and len(parts) <= _MOST_PARTS_IN_ONE_SENTENCE:
         return f"Participants {', then '.join(parts)}."
@@ -75,7 +79,9 @@ def trial_sentences(design: DesignRecord) -> Iterator[str]:
         if task.options:
             alike.setdefault(_asking(design, task), []).append(task.label.lower())
         elif task.compares_agents:
-            alike.setdefault("gave the agents letters, in a random order", []).append(task.label.lower())
+            alike.setdefault("gave the agents letters, in a random order", []).append(
+                task.label.lower()
+            )
     for asking, labels in alike.items():
         yield f"The {listed(labels)} trials {asking}."
 

@@ -24,7 +24,9 @@ def comparison_sentences(
     yield from covariate_sentences(comparison)
 
 
-def contrast_sentences(label: str, comparison: Comparison, outcome: Outcome | None) -> Iterator[str]:
+def contrast_sentences(
+    label: str, comparison: Comparison, outcome: Outcome | None
+) -> Iterator[str]:
     if omnibus := comparison.omnibus:
         verdict = "differed" if omnibus.p < comparison.alpha else "did not differ significantly"
         w = "" if omnibus.kendalls_w is None else f", Kendall's W = {bounded(omnibus.kendalls_w)}"

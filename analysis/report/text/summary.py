@@ -33,7 +33,10 @@ def summary(results: Results) -> Iterator[str]:
             yield _plain(primary, pair) + _plain_equivalence(results, tost)
         if results.design.within and results.design.within.is_mixed:
             crossed = [test for test in planned.factor_tests if ":" in test.name]
-            yield from (sentences.factor_sentence(primary.outcome.label, test, planned, primary.outcome) for test in crossed)
+            yield from (
+                sentences.factor_sentence(primary.outcome.label, test, planned, primary.outcome)
+                for test in crossed
+            )
         has_null = any(pair.p is not None and not pair.significant for pair in planned.pairs)
     if has_null:
         yield "A result that is not significant does not by itself show that conditions are alike."

@@ -60,7 +60,9 @@ def compare(
             f"The {model.title} needs the same people in several groups. Name the column of their "
             f"ids with --participant, or give --test {model.counterpart}."
         )
-    comparison = comparisons.compare(groups.values, contrasts, name, plan.alpha, groups.predictors())
+    comparison = comparisons.compare(
+        groups.values, contrasts, name, plan.alpha, groups.predictors()
+    )
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     if as_json:

@@ -116,4 +116,6 @@ def power(
         from analysis.report.figures import plots
 
         with plots.figure_style():
-            out.write_bytes(plots.rendered(plots.power_figure(size, scenario.each), out.suffix[1:].lower()))
+            out.write_bytes(
+                plots.rendered(plots.power_figure(size, scenario.each), out.suffix[1:].lower())
+            )

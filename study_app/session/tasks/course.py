@@ -34,7 +34,9 @@ class Course:
         tasks = next(own for own in sets if own.id == period.stimulus_set).tasks
         if not within:
             return tasks
-        return {n: task for n, task in tasks.items() if (n in within.repeated) == (period.number > 0)}
+        return {
+            n: task for n, task in tasks.items() if (n in within.repeated) == (period.number > 0)
+        }
 
     def introduce(self, agent: str) -> list[str]:
         """A sentence on which agent comes now, if there are several. They are numbered as met."""
