@@ -14,7 +14,7 @@ from analysis.models.checks import Check, Reliability
 from analysis.models.comparisons import Comparison, Term, present
 from analysis.outcomes import descriptives, trends
 from analysis.outcomes.exclusions import Flow, only, participant_flow
-from analysis.outcomes.scores import keyed_answers, outcomes, periods, scored_trials
+from analysis.outcomes.scores import keyed_answers, outcomes, scored_trials
 from analysis.period_checks import PeriodChecks, period_checks
 from analysis.plan import Plan
 from analysis.sample import Sample
@@ -177,7 +177,7 @@ def _with_checks(sample: Sample, analysed: Export, outcome: Outcome) -> OutcomeR
         first, *others = by_arm.values()
         shared = {rule: first[rule] for rule in first if all(rule in rules for rules in others)}
         asked = {stimuli.id: len(stimuli.scored_trials(block)) for stimuli in design.sets}
-        met = periods(analysed).reset_index()
+        met = analysed.periods.reset_index()
         met = met[met["condition"].isin(outcome.conditions)]
         result = replace(
             result,

@@ -10,7 +10,7 @@ from analysis.export.reading import Export
 from analysis.models import model_named
 from analysis.models.comparisons import Comparison, Contrast, Predictors, compare, covariate_column
 from analysis.outcomes.exclusions import exclusion_reasons
-from analysis.outcomes.scores import joined, outcomes, periods, score, scored_trials, with_groups
+from analysis.outcomes.scores import joined, outcomes, score, scored_trials, with_groups
 from analysis.plan import Plan, id_key
 from analysis.stats.basics import Floats
 
@@ -25,7 +25,7 @@ class Sample:
         export = with_groups(export)
         self.export, self.plan = export, plan
         self.outcomes = {outcome.name: outcome for outcome in outcomes(export.design)}
-        self.periods, self.scores = periods(export), score(export, plan.covariates)
+        self.periods, self.scores = export.periods, score(export, plan.covariates)
         self.reasons = exclusion_reasons(export, self.scores, plan.exclusions)
         # Whoever returned the study took their consent back, and is in no result.
         self.assigned = export.participants.loc[self.reasons.index[self.reasons != "returned"]]

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from analysis.export.checks import check_phase, check_whole_files
 from analysis.export.csv_file import MEND, CsvFile, read_text
 from analysis.export.plan_faults import check_plan
 from analysis.export.schema import DESIGN_FILE, PARTICIPANTS_FILE, RESPONSES_FILE, DesignRecord
+from analysis.export.within import met_in_turn
 from analysis.plan import FLAG_RULES
 from osf.errors import UserError
 
@@ -31,6 +33,19 @@ class Export:
     """The researcher's own scores, by outcome and participant, and within subjects condition."""
     unmatched_scores: list[int] = field(default_factory=list)
     """The numbers of the rows in the table of those scores that match no participant."""
+
+    @cached_property
+    def periods(self) -> pd.DataFrame:
+        """The `period` and `stimulus_set` of each participant in each condition that they met.
+
+        Within subjects, period 0 stands for the blocks outside the repeat, under the group's name.
+        """
+        met = met_in_turn(self.participants)
+        if within := self.design.within:
+            first = met[(met["period"] == 1) & (met["condition"] != "")]
+            outside = first.assign(condition=first["condition"].map(within.group_of), period=0)
+            met = pd.concat([outside, met]).sort_index(kind="stable")
+        return met.set_index("condition", append=True)
 
 
 def read_export(folder: Path) -> Export:

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.export.questions import BETWEEN_OPTIONS, QUESTION_BLOCKS, QuestionRecord
 from analysis.export.reading import Export
 from analysis.outcomes.exclusions import tally
-from analysis.outcomes.scores import PERIOD, answers_to, joined, periods, scored_trials
+from analysis.outcomes.scores import PERIOD, answers_to, joined, scored_trials
 from analysis.plan import FLAG_RULES
 from analysis.stats.counts import is_clearly_below
 
@@ -134,7 +134,7 @@ def engagement(export: Export) -> list[Engagement]:
     totals = rows.groupby(PERIOD)[["replays", "tab_switches"]].sum(min_count=1)
     lessons = rows[rows["block"].isin(export.design.lesson_blocks)]
     teaching = lessons.groupby(PERIOD)["watch_seconds"]
-    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(periods(export).index)
+    totals = totals.assign(teaching=teaching.sum(min_count=1)).reindex(export.periods.index)
     of_session = export.participants[["explanation_check", "duration_seconds"]]
     people = totals.reset_index("condition").join(of_session)
     if export.design.within:  # participants.csv sums up the checks of all periods.
@@ -219,7 +219,7 @@ def _answers(question: QuestionRecord, rows: pd.DataFrame) -> Answers:
 def agent_picks(export: Export) -> list[Picks]:
     blocks = [task.name for task in export.design.tasks if task.compares_agents]
     rows = export.responses[export.responses["block"].isin(blocks)]
-    rows = joined(rows, periods(export)[["stimulus_set"]])
+    rows = joined(rows, export.periods[["stimulus_set"]])
     cells = rows.groupby(["stimulus_set", "item", "answer", "condition"]).size().to_dict()
     answering = export.design.outline().answering
     return [

@@ -9,7 +9,6 @@ from analysis.export.outline import Outcome
 from analysis.export.questions import QuestionRecord
 from analysis.export.reading import Export
 from analysis.export.schema import DesignRecord
-from analysis.export.within import met_in_turn
 from analysis.stats.detection import d_prime
 from analysis.stats.ties import TIE_DECIMALS, with_exact_ties
 
@@ -32,26 +31,14 @@ def outcomes(design: DesignRecord) -> list[Outcome]:
     return sorted(found, key=lambda outcome: [*named, outcome.name].index(outcome.name))
 
 
-def periods(export: Export) -> pd.DataFrame:
-    """The `period` and `stimulus_set` of each participant in each condition that they met.
-
-    Within subjects, a period 0 under their group's name stands for the blocks outside the repeat.
-    """
-    met = met_in_turn(export.participants)
-    if within := export.design.within:
-        first = met[(met["period"] == 1) & (met["condition"] != "")]
-        outside = first.assign(condition=first["condition"].map(within.group_of), period=0)
-        met = pd.concat([outside, met]).sort_index(kind="stable")
-    return met.set_index("condition", append=True)
-
-
 def with_groups(export: Export) -> Export:
     """The export with each answer from outside the periods under its participant's group."""
     if not export.design.within:
         return export
-    rows, outside = export.responses, periods(export).query("period == 0").reset_index("condition")
-    groups = rows["participant"].map(outside["condition"]).fillna("").astype(str)
-    conditions = rows["condition"].where(rows["condition"] != "", groups)
+    rows, within = export.responses, export.design.within
+    orders = rows["participant"].map(export.participants["condition"])
+    groups = orders.map({order: within.group_of(order) for order in within.orders}).fillna("")
+    conditions = rows["condition"].where(rows["condition"] != "", groups.astype(str))
     return replace(export, responses=rows.assign(condition=conditions))
 
 
@@ -65,7 +52,7 @@ def joined(rows: pd.DataFrame, by_period: pd.DataFrame) -> pd.DataFrame:
 
 def score(export: Export, covariates: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each of `periods` and a column for each outcome. NaN where nothing is answered."""
-    design, index, columns = export.design, periods(export).index, {}
+    design, index, columns = export.design, export.periods.index, {}
     trials = export.responses[export.responses["block"].isin(design.trial_blocks)]
     for block in design.trial_blocks:
         answers = trials[trials["block"] == block].groupby(PERIOD)
@@ -132,7 +119,7 @@ def keyed_answers(export: Export, items: list[QuestionRecord]) -> pd.DataFrame:
     for item in items:
         values = answers_to(export, item).set_index(PERIOD)["value"]
         columns[item.id] = sum(item.ends) - values if item.reversed else values
-    return pd.DataFrame(columns, index=periods(export).index, dtype=float)
+    return pd.DataFrame(columns, index=export.periods.index, dtype=float)
 
 
 def scored_trials(export: Export, block: str) -> pd.DataFrame:
