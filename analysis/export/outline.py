@@ -163,7 +163,7 @@ class Outline:
     def _rating_or_ranking(self, name: str, items: list[QuestionRecord]) -> Outcome:
         if self.within and name in self.within.rankings:
             top = self.within.periods
-            meaning = f"the rank that they gave, from 1 for their last to {top} for their first"
+            meaning = f"the place that they gave, counted from the bottom, so {top} is the highest"
             return Outcome(name, f"Ranked {name}", meaning, (1, top))
         return _rating_scale(name, items)
 

@@ -67,7 +67,8 @@ class Contents:
         yield "flow", flow_figure(self._results.flow)
         for section in (section for section in self.sections if section.lead):
             yield from self._figures_of(section)
-            yield f"{section.name}_change", change_figure(section.result, self._sample)
+        primary = self.sections[0]
+        yield f"{primary.name}_change", change_figure(primary.result, self._sample)
 
     def further_figures(self) -> Figures:
         results = self._results

@@ -109,7 +109,7 @@ def _method_paragraphs(results: Results, templates: Environment) -> list[str]:
         audit=list(audit_sentences(design)),
         tests=list(tests_that_ran(results)),
     )
-    return [" ".join(paragraph.split()) for paragraph in methods.split("\n\n")]
+    return [" ".join(words) for words in map(str.split, methods.split("\n\n")) if words]
 
 
 def _typeset(sentence: str) -> Markup:

@@ -7,6 +7,8 @@ from random import Random
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from analysis.stats.within.orders import williams_square
+
 FACTORS = {
     f"{shown}-{summary}": {"shown": shown, "summary": summary}
     for shown in ("none", "osf")
@@ -46,7 +48,26 @@ def trials(count, arms="abc"):
     return pd.DataFrame(rows, columns=columns).astype({"correct": int})
 
 
+def repeated(count=36, arms="abc"):
+    """Everyone meets every arm, in Williams orders, on as many sets of eight items."""
+    draw, rows, orders = Random(count), [], williams_square(arms)
+    ease = [0.7 * _normal(draw) for _ in range(8 * len(arms))]
+    slopes = {arm: [0.4 * _normal(draw) for _ in ease] for arm in arms}
+    for person in range(count):
+        lap, order = divmod(person, len(orders))
+        ability = 0.7 * _normal(draw)
+        for period, arm in enumerate(orders[order]):
+            level = ability + 0.3 * arms.index(arm) + 0.2 * period + 0.6 * _normal(draw)
+            stimuli = (lap + period) % len(arms)
+            for item in range(8 * stimuli, 8 * stimuli + 8):
+                is_right = draw.random() < expit(level + ease[item] + slopes[arm][item])
+                rows.append((f"p{person:04}", arm, period + 1, f"s{stimuli}", f"i{item}", is_right))
+    columns = ["participant", "condition", "period", "stimulus_set", "item", "correct"]
+    return pd.DataFrame(rows, columns=columns).astype({"correct": int})
+
+
 if __name__ == "__main__":
     people().to_csv(Path(sys.argv[1], "people.csv"), index=False)
+    repeated().to_csv(Path(sys.argv[1], "repeated.csv"), index=False)
     for count in (30, 120, 999):
         trials(count).to_csv(Path(sys.argv[1], f"trials{count}.csv"), index=False)

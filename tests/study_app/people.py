@@ -43,9 +43,10 @@ def answer_to(page, right_in_quiz=_DEFAULT_QUIZ):
         options = question["options"]
         return next((n for n, option in enumerate(options) if option in right_in_quiz), 0)
 
+    values = [value(question) for question in page["questions"]]
     return {
         "step": page["step"],
-        "values": [value(question) for question in page["questions"]],
+        "values": list(range(len(values))) if page.get("script") == "ranking" else values,
         "watched": True,
         "timing": {"response_seconds": 1 + next(_TICKS) / 1e6},
     }

@@ -38,7 +38,8 @@ class Tab:
         expect(self.next).to_be_enabled()
         if self.step.startswith("quiz"):
             for answer in RIGHT_IN_QUIZ:
-                self.page.get_by_label(answer).check()
+                for option in self.page.get_by_label(answer).all():  # A study may lack a question.
+                    option.check()
             return
         for question in self.page.locator("fieldset:not(:has(.optional))").all():
             question.get_by_role("radio").first.check()

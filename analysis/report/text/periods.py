@@ -20,7 +20,10 @@ def period_sentences(result: OutcomeResult) -> Iterator[str]:
     verdict = "differed" if test.significant else "did not differ significantly"
     means = listed([outcome.show_score(period.mean or 0) for period in checks.means])
     statistics = sentences.factor_statistics(test, linear, outcome)
-    yield f"{outcome.label} {verdict} by period (M = {means}), {statistics}."
+    yield (
+        f"Allowing for the condition, {outcome.label.lower()} {verdict} by period (unadjusted "
+        f"M = {means}), {statistics}."
+    )
     if result.primary and not model_named(result.planned.test).adjusts:
         opening = "The difference, adjusted for the period and the stimulus set"
         yield sentences.each_contrast(
