@@ -22,6 +22,7 @@ from analysis.sample import Sample
 
 ITEMS_A_FIGURE = 10
 _PRIMARY_TABLES = ("groups", "effects", "contrasts", "equivalence")
+_TABLES_FOR_SEVERAL_CONTRASTS = ("bootstrap", "first_period")
 _MAIN_TABLES = (
     study.flow,
     answers.demographics,
@@ -98,10 +99,11 @@ class Contents:
         )
         if not (result.primary or outcome.name in design.plan.secondary):
             return Section(name, result, [], lead + further, [])
+        several = _TABLES_FOR_SEVERAL_CONTRASTS if len(result.planned.pairs) > 1 else ()
         tables = [
             replace(table, name=f"{name}_{table.name}", title=f"{outcome.label}: {table.title}")
             for table in self._tables_of[outcome.name]
-            if result.primary and table.name in _PRIMARY_TABLES
+            if result.primary and table.name in (*_PRIMARY_TABLES, *several)
         ]
         return Section(name, result, lead, further, tables)
 

@@ -73,7 +73,8 @@ def write_archive(
     files.append(("wording.json", _as_json(redaction.tree(wording, is_wording=True))))
     files.append(("materials.html", materials_page(seen, bundle, redaction).encode()))
     if whole.phase == "main" and (document := _preregistration(study)):
-        if (stated := _FROZEN_AT.search(document)) and stated[1] != whole.frozen_at:
+        stated = _FROZEN_AT.search(document)
+        if stated and stated[1] != whole.frozen_at and not whole.simulated:
             raise UserError(
                 f"{study.folder / PREREGISTRATION} is of the freeze at {stated[1]}, and this main "
                 f"phase was frozen at {whole.frozen_at}. {_MEND}"

@@ -33,7 +33,8 @@ def test_people_who_know_when_they_are_right_have_resolution():
 
 def test_positions_count_a_tasks_trials_through_the_periods():
     export = answering(
-        correct=lambda r: 1.0 * (r["position"] % 4 >= 2), position=lambda r: 7 + 3 * r["position"]
+        correct=lambda r: 1.0 * ((r["position"] - 1) % 4 >= 2),
+        position=lambda r: 7 + 3 * r["position"],
     )
     for found in positions(export):
         assert [own.at for own in found.by_position] == list(range(1, 9))

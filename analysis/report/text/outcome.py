@@ -1,5 +1,6 @@
 """An outcome's sentences: those that a report leads with, and those of its appendix."""
 
+import math
 from collections.abc import Iterator
 
 from analysis import formats
@@ -24,10 +25,14 @@ def lead_sentences(result: OutcomeResult, design: DesignRecord) -> Iterator[str]
         yield f"{outcome.label} has no planned contrast in {described}."
     for check in result.equivalence:
         yield _equivalence_sentence(result, check, design.plan.equivalence_margin or 0)
-    if result.primary and planned.pairs:
+    if result.primary and len(planned.pairs) == 1:
         yield from _item_check(result)
         yield from periods.period_sentences(result)
-        yield from periods.first_period_sentences(result)
+        yield from periods.contrast_checks(result)
+    elif result.primary and planned.pairs:  # Tables have each contrast's figures.
+        yield from _item_check_in_short(result)
+        yield from periods.period_sentences(result)
+        yield from periods.first_period_in_short(result)
 
 
 def further_sentences(result: OutcomeResult, design: DesignRecord) -> Iterator[str]:
@@ -36,7 +41,10 @@ def further_sentences(result: OutcomeResult, design: DesignRecord) -> Iterator[s
         yield from sentences.contrast_sentences(outcome.label, planned, outcome)
     if not result.primary:
         yield from periods.period_sentences(result)
-    elif planned.pairs and everyone.groups != planned.groups:
+    elif len(planned.pairs) > 1:
+        yield from _item_check(result)
+        yield from periods.contrast_checks(result)
+    if result.primary and planned.pairs and everyone.groups != planned.groups:
         opening = "Without exclusions"
         yield each_contrast(opening, everyone.pairs, lambda pair: pair_statistics(pair, everyone))
         if len(everyone.factor_tests) > 1:
@@ -79,6 +87,13 @@ def _item_check(result: OutcomeResult) -> Iterator[str]:
             comparison.pairs,
             lambda pair: sentences.difference_of(pair, result.outcome),
         )
+
+
+def _item_check_in_short(result: OutcomeResult) -> Iterator[str]:
+    if checks := [check for check in result.item_bootstrap if check.interval]:
+        clear = [check for check in checks if math.prod(check.interval or ()) > 0]
+        found = sentences.some_of(clear, checks)
+        yield f"By a participant-by-item bootstrap, the 95% CI excluded zero for {found}."
 
 
 def _odds_sentence(result: OutcomeResult) -> str:

@@ -24,20 +24,33 @@ def period_sentences(result: OutcomeResult) -> Iterator[str]:
         f"Allowing for the condition, {outcome.label.lower()} {verdict} by period (unadjusted "
         f"M = {means}), {statistics}."
     )
-    if result.primary and not model_named(result.planned.test).adjusts:
-        opening = "The difference, adjusted for the period and the stimulus set"
-        yield sentences.each_contrast(
-            opening, linear.pairs, lambda pair: sentences.difference_of(pair, outcome)
-        )
 
 
-def first_period_sentences(result: OutcomeResult) -> Iterator[str]:
-    if not (checks := result.periods) or not (first := checks.first_period):
+def contrast_checks(result: OutcomeResult) -> Iterator[str]:
+    """Each contrast with the period allowed for, and in the first period alone."""
+    if not (checks := result.periods):
         return
-    title = model_named(first.test).title
-    yield _between(f"In the first period alone, between subjects ({title})", first, result)
+    if not model_named(result.planned.test).adjusts:
+        yield sentences.each_contrast(
+            "The difference, adjusted for the period and the stimulus set",
+            checks.adjusted.pairs,
+            lambda pair: sentences.difference_of(pair, result.outcome),
+        )
+    if first := checks.first_period:
+        yield _between(_first_period_alone(first), first, result)
     if with_leavers := checks.first_period_with_leavers:
         yield _between("With those who finished it and left later", with_leavers, result)
+
+
+def first_period_in_short(result: OutcomeResult) -> Iterator[str]:
+    first = result.periods and result.periods.first_period
+    if first and (tested := [pair for pair in first.pairs if pair.p is not None]):
+        found = sentences.some_of([pair for pair in tested if pair.significant], tested)
+        yield f"{_first_period_alone(first)}, the difference was significant for {found}."
+
+
+def _first_period_alone(comparison: Comparison) -> str:
+    return f"In the first period alone, between subjects ({model_named(comparison.test).title})"
 
 
 def _between(opening: str, comparison: Comparison, result: OutcomeResult) -> str:

@@ -149,6 +149,13 @@ def each_contrast(opening: str, tests: Sequence[AnyTest], finding: Callable[[Any
     return f"{opening}: {'; '.join(parts)}."
 
 
+def some_of(found: Sequence[AnyTest], tested: Sequence[AnyTest]) -> str:
+    """How many of the contrasts showed something, and which."""
+    names = "; ".join(f"“{test.a}” against “{test.b}”" for test in found)
+    share = f"{len(found) or 'none'} of the {len(tested)} contrasts"
+    return f"{share} ({names})" if 0 < len(found) < len(tested) else share
+
+
 def difference_of(pair: Pair, outcome: Outcome) -> str:
     style, interval = outcome.show_difference, pair.difference_interval
     estimate = f"{style(pair.difference or 0)}{outcome.difference_unit}"
