@@ -1,10 +1,12 @@
-"""The one error type for a user's mistake. Standard library only, so anything may import it."""
+"""The one error type for a user's mistake. It needs no library, so anything may import it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
+
+from osf.shell import quoted
 
 MOST_OFFERED = 30
 HOST_FILE = "host.json"
@@ -54,7 +56,7 @@ def without_values(needing: str, instead: str = "") -> str:
 def command_for(folder: Path, name: str, flags: str = "") -> str:
     """A command to advise for a study. A host's install has few, and its folder is only a copy."""
     if not (folder / HOST_FILE).exists():
-        return f"`osf-study {name} {folder}{flags and ' '}{flags}`"
+        return f"`osf-study {name} {quoted(folder)}{flags and ' '}{flags}`"
     mended = ", and deploy again" if name == "generate" else ""
     return f"`osf-study {name} STUDY{flags and ' '}{flags}` on your own computer{mended}"
 
@@ -67,5 +69,5 @@ def writing_to(path: Path | str) -> Iterator[None]:
     except OSError as error:
         raise UserError(
             f"Cannot write {error.filename or path}: {error.strerror or error}. Check that its "
-            "disk has room and that it may be written to."
+            "disk has room, that it may be written to, and that no other program has it open."
         ) from error

@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 
 from osf.errors import UserError, suggest
+from osf.installs import how_to_install
 
 FOLDERS: list[str] = []
 """The folders whose modules researchers' files may import. Workers need them too."""
@@ -71,9 +72,8 @@ def running_plugin(reference: str) -> Iterator[None]:
             raise
         if isinstance(error, UserError):
             raise UserError(f"{reference}: {error}") from error
-        raise UserError(
-            f"{reference} failed{_line_in(reference, error)}: {type(error).__name__}: {error}"
-        ) from error
+        cause = how_to_install(error) or f"{type(error).__name__}: {error}"
+        raise UserError(f"{reference} failed{_line_in(reference, error)}: {cause}") from error
 
 
 def _line_in(reference: str, error: BaseException) -> str:

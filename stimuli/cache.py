@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,11 @@ LIBRARIES = (
 
 @cache
 def versions() -> dict[str, str]:
-    return {"generator": str(GENERATOR_VERSION), **{name: version(name) for name in LIBRARIES}}
+    found = {"generator": str(GENERATOR_VERSION)}
+    for name in LIBRARIES:
+        with suppress(PackageNotFoundError):  # The demo's install has no torch.
+            found[name] = version(name)
+    return found
 
 
 def key_of(*inputs: Any) -> str:

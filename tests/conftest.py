@@ -8,6 +8,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
+from osf.errors import UserError
 from osf.workers import use_one_thread
 from study_app.hosting import client
 from tests.commands import run
@@ -23,6 +24,19 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("long")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that comes to need a library for which this machine has no wheel."""
+    try:
+        return (yield)
+    except UserError as error:
+        cause = error
+        while cause := cause.__cause__:
+            if isinstance(cause, ModuleNotFoundError) and cause.name in ("Box2D", "gpboost"):
+                needed(False, cause.name)
+        raise
 
 
 def pytest_assertrepr_compare(op, left, right):

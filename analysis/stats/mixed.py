@@ -29,7 +29,13 @@ def load_gpboost() -> Any:
     except ImportError as error:
         raise UserError(
             'The test "mixed" needs gpboost. Install osf-study with its extra, as in '
-            "`pip install '.[mixed]'`."
+            '`pip install ".[mixed]"`.'
+        ) from error
+    except OSError as error:
+        raise UserError(
+            'The test "mixed" needs gpboost, which is installed but cannot be loaded. It needs '
+            "OpenMP: on macOS run `brew install libomp`, and on Windows install Microsoft's Visual "
+            f"C++ Redistributable. The system said: {error}"
         ) from error
     return gpboost
 

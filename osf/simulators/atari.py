@@ -74,7 +74,9 @@ class AtariSimulator:
         self._ale.setFloat("repeat_action_probability", 0.0)
         self._ale.setInt("random_seed", 0)
         self._ale.setInt("max_num_frames_per_episode", MAX_GAME_FRAMES)
-        self._ale.loadROM(str(roms.get_rom_path(_roms()[canonical_env(spec.env)])))
+        rom = roms.get_rom_path(_roms()[canonical_env(spec.env)])
+        assert rom
+        self._ale.loadROM(rom)  # As text, a path with accents is found only where names are UTF-8.
         self._legal = self._ale.getMinimalActionSet()
         self.action_names = spec.action_names([action.name for action in self._legal])
         self._actions = [Action.__members__[name] for name in self.action_names]

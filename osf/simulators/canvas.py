@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from osf.errors import UserError
+from osf.installs import how_to_install
 from osf.protocols import Frame
 from osf.simulators.making import Env
 from osf.simulators.replay import Event, Replayer, Reset
@@ -66,6 +67,8 @@ class Canvas:
         try:
             picture = np.array(self._twin.env.render())
         except Exception as error:  # Someone else's environment can fail in any way.
+            if advice := how_to_install(error):
+                raise UserError(f"{self._name} cannot be drawn. {advice}") from error
             cause = f"{type(error).__name__}: {error}"
             raise UserError(f"{self._name} cannot be drawn: render() gave {cause}") from error
         if picture.ndim != 3 or picture.shape[2] not in (3, 4):

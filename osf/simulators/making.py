@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 
 from osf.errors import UserError
+from osf.installs import how_to_install
 from osf.plugins import allow_imports_from, is_plugin, plugin_member, running_plugin, split_plugin
 
 Env = gymnasium.Env[Any, Any]
@@ -19,7 +20,8 @@ _INSTALL = {"box2d": "box2d", "highway_env": "highway"}
 
 def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | None) -> Env:
     # With no screen pygame complains, and under its `dummy` driver some environments draw nothing.
-    if os.environ.get("SDL_VIDEODRIVER", "dummy") == "dummy":
+    # Windows always has a screen, and its SDL has no `offscreen` driver.
+    if sys.platform != "win32" and os.environ.get("SDL_VIDEODRIVER", "dummy") == "dummy":
         os.environ["SDL_VIDEODRIVER"] = "offscreen"
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -41,8 +43,10 @@ def make_env(env: str, options: dict[str, Any], folder: str, render_mode: str | 
         for module, extra in _INSTALL.items():
             is_absent = isinstance(error, ImportError | gymnasium.error.DependencyNotInstalled)
             if is_absent and module in str(error).lower():
-                advice = f"In osf-study's folder, run: pip install '.[{extra}]'"
+                advice = f'In osf-study\'s folder, run: pip install ".[{extra}]"'
                 raise UserError(f"{env} needs a package that is not installed. {advice}") from error
+        if left_out := how_to_install(error):
+            raise UserError(f"Gymnasium cannot make {env}. {left_out}") from error
         if isinstance(error, ModuleNotFoundError):
             raise UserError(
                 f"{env} needs a module that is neither installed nor in {_home(env, folder)}: "

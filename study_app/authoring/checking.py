@@ -8,6 +8,7 @@ from pathlib import Path
 from analysis.models import model_named
 from osf.errors import Fault, UserError
 from osf.games import Game, describe_game
+from osf.shell import quoted
 from osf.simulators.families import find_env
 from stimuli.audit.exposure import expected_minutes
 from stimuli.build import load
@@ -98,7 +99,7 @@ def _check_bundle(
     study: Study, database: str | None, inputs: Inputs, seen: dict[str, str]
 ) -> Manifest | None:
     """Print the bundle's state, and return its manifest if it can be served."""
-    bundle, advice = study.folder / "bundle", f"Run `osf-study generate {study.folder}`."
+    bundle, advice = study.folder / "bundle", f"Run `osf-study generate {quoted(study.folder)}`."
     if "main" not in seen:
         if not (bundle / "manifest.json").exists():
             print(f"It has no bundle yet. {advice}")

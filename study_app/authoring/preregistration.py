@@ -20,6 +20,7 @@ from analysis.report.text.method_tests import planned_tests
 from analysis.report.text.procedure import in_arms, procedure
 from osf.digits import significant
 from osf.errors import UserError, writing_to
+from osf.shell import quoted
 from osf.whole_files import replacing
 from stimuli.audit.exposure import expected_minutes
 from stimuli.generate import changed_private_files
@@ -71,7 +72,7 @@ def _ready_design(study: Study) -> Design:
     if changed := changed_private_files(design.manifest, study.stimuli, study.folder):
         raise UserError(
             f"Changed since the bundle was made: {', '.join(changed)}. Run `osf-study generate "
-            f"{study.folder}`."
+            f"{quoted(study.folder)}`."
         )
     check_plan(study, design)
     if unfinished := placeholder_error(study, design):

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -102,8 +103,9 @@ def _seen_from(folder: Path, reference: str) -> str:
     typed = re.split(r"(?<=\.py):|#(?=[\w-]+$)", reference)[0]
     if not Path(typed).is_file():
         return reference
-    file = Path(typed).absolute()
-    path = Path(os.path.relpath(file, folder.resolve()))
-    return (file if path.parts[:2] == ("..", "..") else path).as_posix() + reference.removeprefix(
-        typed
-    )
+    path = Path(typed).absolute()
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        relative = Path(os.path.relpath(path, folder.resolve()))
+        if relative.parts[:2] != ("..", ".."):
+            path = relative
+    return path.as_posix() + reference.removeprefix(typed)

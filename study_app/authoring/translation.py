@@ -8,6 +8,7 @@ import tomlkit
 
 from osf.errors import suggest
 from osf.games import Game, known_games
+from osf.shell import quoted
 from stimuli.bundle.wording import variant_text
 from stimuli.settings.planning import own_texts, planned_tasks, task_classes
 from study_app.study import Study
@@ -59,7 +60,7 @@ def own_texts_reminder(study: Study) -> str | None:
         return None
     return (
         f"Make sure that your own texts are in '{study.session.language}' too: "
-        f"{', '.join(dict.fromkeys(own))}. `osf-study wording {study.folder}` prints them."
+        f"{', '.join(dict.fromkeys(own))}. `osf-study wording {quoted(study.folder)}` prints them."
     )
 
 
@@ -83,7 +84,7 @@ def translation_gaps(study: Study, game: Game, answers: Collection[str]) -> Iter
     if english:
         yield (
             f"These are not translated: {', '.join(english)}. `osf-study wording "
-            f"{study.folder}` prints them."
+            f"{quoted(study.folder)}` prints them."
         )
 
 

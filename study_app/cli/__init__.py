@@ -2,12 +2,13 @@
 
 import sys
 import warnings
-from io import TextIOWrapper
 
 import typer
 
 from osf.errors import UserError
+from osf.installs import how_to_install
 from study_app.cli import collect, home, launch, method, prolific, publish, statistics, study
+from study_app.cli.output import escape_unknown_characters
 
 app = typer.Typer(
     help="User studies of reinforcement-learning explanations: stimuli, sessions and statistics.",
@@ -21,14 +22,15 @@ for group in (study, collect, launch, home, prolific, statistics, publish, metho
 
 
 def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has δ or α.
+    escape_unknown_characters()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="osf-study")
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
+        if advice := how_to_install(error):
+            sys.exit(f"Error: {advice}")
         sys.exit(
             f"Error: this needs {error.name}, which is not installed. A host's install only "
             "serves and exports, so do the rest where you made the study."

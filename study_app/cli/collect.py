@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from osf.errors import UserError
+from osf.shell import quoted
+from study_app.cli.output import print_as_utf8
 from study_app.cli.progress import progress_display
 
 commands = typer.Typer()
@@ -142,7 +144,7 @@ def simulate(
         named = simulation.simulate(loaded, participants, seed, population, own, progress)
     planted = ", ".join(f"{arm} {size:+g} {outcome}" for (arm, outcome), size in named.items())
     print(f"Simulated {participants} participants. Planted effects: {planted or 'none'}.")
-    print(f"Next: osf-study analyse {study} --simulated")
+    print(f"Next: osf-study analyse {quoted(study)} --simulated")
 
 
 @commands.command()
@@ -217,7 +219,7 @@ def wording(
     from study_app.study import load_study
 
     if study is None:
-        print(*translation.default_wording_lines(), sep="\n")
+        print_as_utf8(translation.default_wording_lines())
         return
     from osf.simulators.families import canonical_env
     from stimuli.bundle import read_manifest_file
@@ -227,4 +229,4 @@ def wording(
     game = describe_game(env, loaded.stimuli.game_info)
     if (bundle := loaded.folder / "bundle").exists():
         game = game.model_copy(update={"turn_based": read_manifest_file(bundle).turn_based})
-    print(*translation.study_wording_lines(loaded, game, game.groups or game.labels), sep="\n")
+    print_as_utf8(translation.study_wording_lines(loaded, game, game.groups or game.labels))

@@ -6,6 +6,7 @@ import typer
 
 from osf.errors import UserError
 from study_app.cli.collect import DatabaseOption, PublicUrlOption, StudyArgument
+from study_app.cli.output import print_as_utf8
 from study_app.cli.statistics.options import JsonOption
 
 commands = typer.Typer()
@@ -20,7 +21,10 @@ def status(
     from study_app.study import load_study
 
     found = status_of(load_study(study), database)
-    print(found.model_dump_json(indent=2) if as_json else "\n".join(found.lines()))
+    if as_json:
+        print_as_utf8([found.model_dump_json(indent=2)])
+    else:
+        print(*found.lines(), sep="\n")
 
 
 @commands.command()

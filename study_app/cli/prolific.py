@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from osf.errors import UserError
+from osf.shell import quoted
 from study_app.cli.collect import DatabaseOption, PublicUrlOption, StudyArgument
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def prolific(
         if is_changed
         else "If the recruiter or a code changed since you deployed the study, deploy it again."
     )
-    print(f"To create the unpublished listing: prolific study create -t {out}")
+    print(f"To create the unpublished listing: prolific study create -t {quoted(out)}")
 
 
 def _read_pay(given: str) -> Decimal:

@@ -1,13 +1,12 @@
 """Commands that prepare a study: demo, init, check, generate and workbench."""
 
-import shlex
 import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from osf.shell import program_beside_python, quoted
 from study_app.cli.collect import DatabaseOption, StudyArgument
 from study_app.cli.env_options import EnvOptions, read_options
 from study_app.cli.progress import progress_display
@@ -31,8 +30,9 @@ def demo(
     database = f"sqlite:///{folder / 'responses.db'}"
     generate(folder, database=database)
     # `make demo` runs us from an environment that is not on the PATH.
-    ours = "osf-study" if shutil.which("osf-study") else Path(sys.executable).with_name("osf-study")
-    program, place = (shlex.quote(str(path)) for path in (ours, folder))
+    program, place = "osf-study", quoted(folder)
+    if not shutil.which(program):
+        program = program_beside_python(program, typed_in=Path.cwd())
     print(
         f"To open the workbench, in another terminal:\n  {program} workbench {place}\n"
         f"For a report:\n  {program} simulate {place} --participants 60\n"
@@ -60,7 +60,7 @@ def init(
     from study_app.authoring.scaffold import start_study
 
     path = start_study(folder, template, game, agent, read_options(env_option))
-    print(f"Wrote {path}. Next: osf-study generate {folder}")
+    print(f"Wrote {path}. Next: osf-study generate {quoted(folder)}")
 
 
 @commands.command()

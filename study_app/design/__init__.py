@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from analysis.plan import Plan
 from osf.errors import UserError
 from osf.games import Game, describe_game
+from osf.shell import quoted
 from stimuli.bundle import Manifest, Phrase, read_manifest
 from stimuli.bundle.wording import Wording, text_for, with_named_tasks
 from stimuli.settings.planning import own_texts
@@ -157,7 +158,7 @@ def current_design(study: Study, served: Design | None = None, frozen: bool = Fa
         advice = (
             "The main phase uses that bundle, so undo the change."
             if frozen
-            else f"Run `osf-study generate {study.folder}`."
+            else f"Run `osf-study generate {quoted(study.folder)}`."
         )
         raise study.error_at(
             ["stimuli", changed[0]], f"this changed after the bundle was made. {advice}"

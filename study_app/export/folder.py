@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from analysis.export import schema
 from osf.errors import HOST_FILE, UserError, command_for
+from osf.shell import quoted
 from study_app.design import Design
 from study_app.design.description import describe
 from study_app.export.replacing import make_way
@@ -54,13 +55,13 @@ def export_study(
         if was_real:
             print(
                 f"Note: {folder} now holds simulated participants in place of the real ones. To "
-                f"get those back, run `osf-study export {study.folder}`.",
+                f"get those back, run `osf-study export {quoted(study.folder)}`.",
                 file=sys.stderr,
             )
         if simulated and not _is_current(connection, study, cohort):
             print(
                 "The study has changed since its participants were simulated. For its present "
-                f"design, run `osf-study simulate {study.folder}` again.",
+                f"design, run `osf-study simulate {quoted(study.folder)}` again.",
                 file=sys.stderr,
             )
         for other, size in phases.real_cohorts(connection).items():
@@ -96,10 +97,10 @@ def existing_database(study: Study, database: str | None) -> Database:
         if (study.folder / HOST_FILE).exists():
             raise UserError(f"There are no answers yet: {url.database} does not exist.")
         advice = (
-            f"To analyse the export that is there, run `osf-study analyse {export}`."
+            f"To analyse the export that is there, run `osf-study analyse {quoted(export)}`."
             if ((export := study.folder / "export") / schema.DESIGN_FILE).is_file()
-            else f"Run `osf-study serve {study.folder}`, or try the analysis with "
-            f"`osf-study simulate {study.folder}`."
+            else f"Run `osf-study serve {quoted(study.folder)}`, or try the analysis with "
+            f"`osf-study simulate {quoted(study.folder)}`."
         )
         raise UserError(f"There are no answers yet: {url.database} does not exist. {advice}")
     return Database(url, study.folder)

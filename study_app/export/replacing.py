@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 
 from analysis.export import schema
 from osf.errors import UserError, writing_to
+from osf.shell import quoted
 from study_app.files.private import keep_private
 from study_app.files.unpacked import is_unpacked_archive
 from study_app.store import tables
@@ -54,8 +55,8 @@ def make_way(folder: Path, connection: Connection, study_folder: Path, simulated
         )
     raise UserError(
         f"The export in {folder} stays as it is: {cause}. To analyse it, run `osf-study analyse "
-        f"{folder}`. For this database's answers, rename that folder, or run `osf-study export "
-        f"{study_folder} --out FOLDER` with a new one."
+        f"{quoted(folder)}`. For this database's answers, rename that folder, or run "
+        f"`osf-study export {quoted(study_folder)} --out FOLDER` with a new one."
     )
 
 

@@ -31,12 +31,13 @@ def database_url(study: Study, database: str | None) -> URL:
     if not given:
         snapshots = snapshots_of(study.folder) if host_of(study, database) else []
         return sqlite_url(snapshots[-1] if snapshots else study.folder / "responses.db")
+    # FILE is a path as it stands. Read as a URL, its `?` and `%` would lead to another file.
+    if (file := given.removeprefix("sqlite:///")) not in (given, "", ":memory:"):
+        return sqlite_url(Path(file))
     with suppress(exc.ArgumentError, ValueError):
         url = make_url(given)
         if url.get_backend_name() in ("postgresql", "postgres"):
             return url.set(drivername="postgresql+psycopg")
-        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
-            return url
     raise UserError(
         f"The database (--database or {DATABASE_VARIABLE}) must be given as "
         "postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."

@@ -1,7 +1,7 @@
 """The files that a study needs in order to be served somewhere else."""
 
 import os
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 
 import tomlkit
 
@@ -29,7 +29,8 @@ def page_files(study: Study) -> dict[str, bytes]:
             if not _stays_inside(name):
                 raise UserError(
                     f"The page '{page.name}' names {name}, which would not be found in a copy of "
-                    "the study. Give a path that starts in the study's folder and stays in it."
+                    "the study. Give a path that starts in the study's folder and stays in it, "
+                    "with / between folders."
                 )
             files[_normal(name)] = (study.folder / name).read_bytes()
     return files
@@ -46,4 +47,7 @@ def _normal(name: str) -> str:
 
 
 def _stays_inside(name: str) -> bool:
-    return not PurePath(name).is_absolute() and PurePath(_normal(name)).parts[0] != ".."
+    """Whether the path leads to the same file in any copy of the study, on any system."""
+    if "\\" in name or PureWindowsPath(name).anchor:
+        return False
+    return PurePath(_normal(name)).parts[0] != ".."

@@ -24,7 +24,7 @@ class ServedClips:
         self._bundle = (folder / "bundle").absolute()
         bundles = (self._bundle, set_aside(self._bundle, design.bundle_hash))
         self._places = {i: [clip_path(bundle, i) for bundle in bundles] for i in sorted(self.ids)}
-        self._verified: dict[Path, tuple[int, int, int]] = {}
+        self._verified: dict[Path, tuple[int, ...]] = {}
         self._with_metadata: set[Path] = set()
 
     def path(self, clip_id: str) -> Path | None:
@@ -47,7 +47,8 @@ class ServedClips:
             status = path.stat()
         except OSError:
             return False
-        version = status.st_ino, status.st_size, status.st_ctime_ns
+        # On Windows, ctime is when the file was created.
+        version = status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns
         if self._verified.get(path) != version:
             if not is_whole_clip(path):
                 return False

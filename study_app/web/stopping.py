@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 @contextmanager
 def stopping_in_order() -> Iterator[None]:
-    """SIGTERM and SIGHUP end the block quietly, and what it opened is closed.
+    """SIGTERM, SIGHUP and Windows' Ctrl+Break end the block quietly, and what it opened is closed.
 
     While Uvicorn runs it takes SIGTERM itself, finishes its requests, and raises the signal again.
     """
@@ -29,8 +29,9 @@ def stopping_in_order() -> Iterator[None]:
             handlers.callback(signal.signal, number, signal.signal(number, handler))
 
         handle(signal.SIGTERM, interrupt)
-        # Under nohup, it is ignored.
-        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        if sys.platform == "win32":
+            handle(signal.SIGBREAK, interrupt)
+        elif signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, it is ignored.
             handle(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
         with suppress(KeyboardInterrupt):
             yield

@@ -1,7 +1,7 @@
 """Starts the workbench, for this machine's browser alone."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -13,6 +13,7 @@ from starlette.websockets import WebSocketClose
 
 from study_app.study import load_study
 from study_app.web.listening import STREAMLIT_SETTINGS, free_port
+from study_app.web.stopping import stopping_in_order
 from study_app.workbench import explore, plan, review
 from study_app.workbench.bench import Bench, Page
 from study_app.workbench.faults import message_of
@@ -67,6 +68,6 @@ def serve_workbench(path: Path, port: int, database: str | None) -> None:
         print(f"Workbench: http://{HOST}:{port}/\nCtrl+C stops.", flush=True)
         yield
 
-    with suppress(KeyboardInterrupt):
+    with stopping_in_order():  # So that its workers end too.
         app = st.App(script, middleware=[Middleware(LocalOnly)], lifespan=announce)
         app.run(config=STREAMLIT_SETTINGS | _SETTINGS | {"server.port": port})

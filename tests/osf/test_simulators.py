@@ -132,5 +132,5 @@ def test_a_missing_package_names_the_extra(monkeypatch):
         raise gymnasium.error.DependencyNotInstalled("Box2D is not installed: pip install swig")
 
     monkeypatch.setattr(gymnasium, "make", missing)
-    with pytest.raises(UserError, match=r"pip install '\.\[box2d\]'"):
+    with pytest.raises(UserError, match=r'pip install "\.\[box2d\]"'):
         make_simulator(AgentSpec("LunarLander-v3"))

@@ -1,6 +1,5 @@
 """The commands around a study's answers, as a user runs them."""
 
-import os
 import re
 import subprocess
 import sys
@@ -30,10 +29,3 @@ def test_simulate_leads_straight_to_a_report_and_no_step_loads_torch_or_the_emul
     out = tmp_path / "elsewhere"
     assert not run_and_list_imports("export", tmp_path, "--simulated", "--out", out) & heavy
     assert [row["simulated"] for row in read_table(out, "participants.csv")] == ["1"] * 12
-
-
-def test_a_console_that_knows_only_ascii_still_gets_the_output():
-    command = [*COMMAND, "wording"]
-    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
-    printed = subprocess.run(command, capture_output=True, env=ascii_only, check=True).stdout
-    assert b"\\u" in printed

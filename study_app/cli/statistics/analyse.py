@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from osf.errors import UserError
+from osf.shell import quoted
 from study_app.cli.collect import DatabaseOption
 
 
@@ -78,7 +79,8 @@ def _export_folder(source: Path, database: str | None, simulated: bool) -> tuple
     if ((study := folder.resolve().parent) / "study.toml").exists():
         print(
             f"Note: {folder} has the answers and the plan as they were when it was written. For "
-            f"the current ones, run `osf-study analyse {study}{' --simulated' * simulated}`.",
+            f"the current ones, run `osf-study analyse {quoted(study)}"
+            f"{' --simulated' * simulated}`.",
             file=sys.stderr,
         )
     return folder, None

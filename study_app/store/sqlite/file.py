@@ -14,7 +14,7 @@ from pathlib import Path
 from osf.errors import UserError, writing_to
 from study_app.files.private import keep_private, replace_privately
 from study_app.store.sqlite.stale_log import COPIED_OVER, is_log_stale
-from study_app.store.sqlite.stamps import Stamp, stamp_write, without_log
+from study_app.store.sqlite.stamps import Stamp, stamp_write, uri_of, without_log
 from study_app.store.sqlite.write_ahead_log import log_of, read_log
 
 LEAST_FREE_BYTES = 10_000_000
@@ -40,7 +40,7 @@ def keeping_log(path: Path) -> Iterator[None]:
     with ExitStack() as opened:
         with suppress(OSError, sqlite3.Error):
             if log_of(path).stat().st_size:
-                reader = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+                reader = sqlite3.connect(f"{uri_of(path)}?mode=ro", uri=True)
                 opened.enter_context(closing(reader)).execute("PRAGMA schema_version").close()
         yield
 

@@ -4,12 +4,14 @@ Each write raises a count and draws a random mark, and keeps the mark before it.
 stamp in a write-ahead log names the state that the log began from.
 """
 
+import os
 import secrets
 import sqlite3
 import struct
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Self
+from urllib.parse import quote
 
 _MARKS = 2**15
 _PRAGMAS = ("application_id", "user_version", "schema_version")
@@ -57,9 +59,14 @@ def stamp_write(connection: sqlite3.Connection) -> None:
     connection.execute(f"PRAGMA user_version = {stamp.writes + 1}")
 
 
+def uri_of(path: Path) -> str:
+    """SQLite's URI of a file. It refuses that of `Path.as_uri` for a Windows network drive."""
+    return f"file:{quote(os.fsencode(path), safe='')}"
+
+
 def without_log(path: Path) -> sqlite3.Connection:
     """Reads the file alone. Closing a plain `open` would drop this process's locks on it."""
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+    connection = sqlite3.connect(f"{uri_of(path)}?immutable=1", uri=True)
     # In the middle of a checkpoint, the header counts pages that are not there yet.
     connection.execute("PRAGMA writable_schema=ON")
     return connection
