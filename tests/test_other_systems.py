@@ -2,6 +2,7 @@
 
 import ntpath
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from ale_py import roms
 
 from analysis.stats.mixed import load_gpboost
 from osf import shell, whole_files
@@ -20,12 +22,14 @@ from osf.simulators import making
 from study_app.authoring import scaffold
 from study_app.store.address import database_url
 from study_app.store.database import Database
+from study_app.store.erasure.places import folders_with_copies, remember_copy
 from study_app.store.sqlite import stamps
 from study_app.study import portable
 from study_app.web import stopping
 from tests.commands import run
 from tests.study_app.servers import COMMAND
 from tests.study_app.studies import write_study
+from tests.study_app.tools import needed
 
 ODD_FOLDER = "Étude #2 (50%25 done) & more"
 
@@ -170,3 +174,23 @@ def test_wording_that_is_sent_to_a_file_on_windows_is_utf8():
     printed = printed_in("cp1252", "wording").decode("utf-8")
     assert not printed.isascii()
     assert tomllib.loads(printed) == tomllib.loads(run("wording").output)
+
+
+@pytest.mark.long
+def test_the_emulator_finds_its_game_below_accents_where_names_are_not_utf8(tmp_path):
+    (folder := tmp_path / "Zoë").mkdir()
+    shutil.copy(roms.get_rom_path("pong"), folder)
+    needed(Path("/usr/share/i18n/charmaps").is_dir(), "Debian's package locales")
+    subprocess.run(["localedef", "-i", "en_US", "-f", "CP1252", tmp_path / "western"], check=True)
+    not_utf8 = {"LOCPATH": str(tmp_path), "LC_ALL": "western", "PYTHONUTF8": "0"}
+    environment = os.environ | not_utf8 | {"ALE_ROMS_DIR": str(folder)}
+    command = [*COMMAND, "init", tmp_path / "study", "--game", "Pong"]
+    done = subprocess.run(command, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, names are always Unicode.")
+def test_erasure_finds_a_copy_in_a_folder_whose_name_is_not_utf8(tmp_path):
+    (copy := tmp_path / os.fsdecode(b"\xe9tude")).mkdir()
+    remember_copy(tmp_path, copy)
+    assert copy in folders_with_copies(tmp_path)

@@ -3,6 +3,7 @@
 A folder's `.copies` lists, one path a line, the copies that were made elsewhere from its data.
 """
 
+import os
 from pathlib import Path
 
 from analysis.export import schema
@@ -17,9 +18,9 @@ def remember_copy(source: Path, copy: Path) -> None:
     """Note in the folder `source` that the folder `copy` holds its data too."""
     source, copy = source.resolve(), copy.resolve()
     if copy not in (*_usual(source), *_listed(source)):
-        with writing_to(source / LIST), (source / LIST).open("a", encoding="utf-8") as file:
+        with writing_to(source / LIST), (source / LIST).open("ab") as file:
             keep_private(source / LIST)
-            print(copy, file=file)
+            file.write(os.fsencode(copy) + b"\n")
 
 
 def folders_with_copies(*sources: Path) -> list[Path]:
@@ -52,4 +53,5 @@ def _usual(source: Path) -> list[Path]:
 
 def _listed(folder: Path) -> list[Path]:
     path = folder / LIST
-    return list(map(Path, path.read_text(encoding="utf-8").splitlines())) if path.is_file() else []
+    lines = path.read_bytes().splitlines() if path.is_file() else []
+    return [Path(os.fsdecode(line)) for line in lines]
