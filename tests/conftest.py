@@ -39,6 +39,9 @@ def pytest_runtest_call():
         raise
 
 
+pytest_runtest_setup = pytest_runtest_call  # A fixture may come to need one too.
+
+
 def pytest_assertrepr_compare(op, left, right):
     """Name the files in which two folders differ. In CI, pytest would print all their bytes."""
     if op != "==" or not (isinstance(left, dict) and isinstance(right, dict)):
