@@ -27,6 +27,7 @@ from analysis.report.text.procedure import (
 )
 from osf.digits import significant
 from osf.errors import UserError, writing_to
+from osf.shell import quoted
 from osf.whole_files import replacing
 from stimuli.generate import changed_private_files
 from study_app.design import Design, current_design, placeholder_error
@@ -77,7 +78,7 @@ def _ready_design(study: Study) -> Design:
     if changed := changed_private_files(design.manifest, study.stimuli, study.folder):
         raise UserError(
             f"Changed since the bundle was made: {', '.join(changed)}. Run `osf-study generate "
-            f"{study.folder}`."
+            f"{quoted(study.folder)}`."
         )
     check_plan(study, design)
     if unfinished := placeholder_error(study, design):
