@@ -8,14 +8,27 @@ from tests.documents import DOCS
 
 INTRODUCTION = """# study.toml
 
-Every key of a study's file. `osf-study init` writes a commented one, and `osf-study check` lists
-its mistakes, up to 20 at once. The file is UTF-8, and paths in it start at its folder. A key
-without a default is required. Outside Atari and Mountain Car, some defaults are
-[fitted](own-environment.md#fitted-defaults) to the agent. The tables are generated
-from the program's own models.
+Use this page to look up a key of a study's file. `osf-study init my-study` writes a commented file
+to start from. After you change it, look for mistakes:
 
-A file may have 500 kB, nest 20 deep, and have keys of 20 parts and bare words of 200 characters.
-Included files may hold 1,000,000 characters together.
+```sh
+osf-study check my-study
+```
+
+```text
+my-study/study.toml, line 20: session.max_partcipants: unknown key. Did you mean 'max_participants'?
+```
+
+`check` lists up to 20 mistakes at once. For the keys in use, see [Designs](designs.md),
+[Sessions](sessions.md) and [Within subjects](within-subjects.md).
+
+The tables below are generated from the program's own models. A key without a default is required.
+Outside Atari and Mountain Car, some defaults are [fitted](own-environment.md#fitted-defaults) to
+the agent.
+
+The file is UTF-8, and paths in it start at its folder. It may have 500 kB, nest 20 deep, and have
+keys of 20 parts and bare words of 200 characters. Included files may hold 1,000,000 characters
+together.
 """
 BOUNDS = {
     "minimum": "at least {}",
