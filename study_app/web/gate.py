@@ -3,9 +3,12 @@
 Streamlit would answer any path with an empty page of its own, and publish its session counts.
 """
 
+import gzip
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
+from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -14,6 +17,7 @@ from streamlit.file_util import get_static_dir
 from study_app.web.routes import FOR_GOOD, not_found, streamlit_script
 
 _STREAMLIT_ENDPOINTS = {"/_stcore/health", "/_stcore/host-config"}
+_COMPRESSED = FOR_GOOD | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
 
 
 class Gate:
@@ -21,22 +25,30 @@ class Gate:
         self._app, self._routes = app, routes
         client = Path(get_static_dir())
         files = (path for path in client.glob("static/**/*") if path.is_file())
-        self._streamlit = _STREAMLIT_ENDPOINTS | {
-            f"/{path.relative_to(client).as_posix()}" for path in files
-        }
-        # Every newcomer fetches these megabytes, which Streamlit would read piece by piece.
-        script = streamlit_script()
-        self._script_path, self._script = script.removeprefix("."), (client / script).read_bytes()
+        self._files = {f"/{path.relative_to(client).as_posix()}": path for path in files}
+        _compressed(client / streamlit_script())  # So that nobody waits for it.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] == "http" and scope["path"] == self._script_path:
-            app = Response(self._script, headers=FOR_GOOD, media_type="text/javascript")
-        elif scope["type"] == "http" and not self._is_known(scope):
-            app = not_found()
+        if scope["type"] == "http":
+            file = self._files.get(scope["path"])
+            if file and file.suffix == ".js" and _takes_gzip(scope):
+                app = Response(_compressed(file), 200, _COMPRESSED, "text/javascript")
+            elif not file and not self._is_known(scope):
+                app = not_found()
         await app(scope, receive, send)
 
     def _is_known(self, scope: Scope) -> bool:
-        if scope["path"] in self._streamlit:
+        if scope["path"] in _STREAMLIT_ENDPOINTS:
             return True
         return any(route.matches(scope)[0] == Match.FULL for route in self._routes)
+
+
+def _takes_gzip(scope: Scope) -> bool:
+    return "gzip" in Headers(scope=scope).get("accept-encoding", "")
+
+
+@cache
+def _compressed(script: Path) -> bytes:
+    """Every newcomer fetches these megabytes, which Streamlit would read and send as they are."""
+    return gzip.compress(script.read_bytes(), compresslevel=6)

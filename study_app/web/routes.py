@@ -4,10 +4,18 @@ import hmac
 import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.responses import (
+    FileResponse,
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    Response,
+)
 from starlette.routing import Route
 from streamlit.file_util import get_static_dir
 
@@ -17,6 +25,7 @@ from study_app.web.exchange import Site
 from study_app.web.player_files import read_player_files
 
 SMALL_FILE_BYTES = 1_000_000
+LARGEST_OPENING_BYTES = 32_000
 
 _TEMPLATES = Environment(
     loader=PackageLoader("study_app.web"), autoescape=True, undefined=StrictUndefined
@@ -103,6 +112,18 @@ def participant_routes(site: Site) -> list[Route]:
             pages[current.id] = _first_page(current)
         return HTMLResponse(pages[current.id], headers=PAGE_HEADERS)
 
+    async def opening(request: Request) -> Response:
+        """The page that someone stands at, so that they can read before Streamlit's script comes.
+
+        It stores nothing. Answers go by Streamlit's socket, where their rate is limited.
+        """
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > LARGEST_OPENING_BYTES:
+                return PlainTextResponse("Too large", 413)
+        message = dict(parse_qsl(body.decode("latin-1"))) | {"action": "open"}
+        return JSONResponse(await run_in_threadpool(site.reply, message), headers=PAGE_HEADERS)
+
     async def player(request: Request) -> Response:
         path = request.scope["path"]
         media_type = _MEDIA_TYPES[Path(path).suffix]
@@ -139,6 +160,7 @@ def participant_routes(site: Site) -> list[Route]:
 
     return [
         Route("/", index),
+        Route("/open", opening, methods=["POST"]),
         *(Route(path, player) for path in player_files),
         Route("/clips/{name}", clip),
         Route("/posters/{id}.jpg", poster),

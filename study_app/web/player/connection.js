@@ -47,6 +47,13 @@ export function request(message, onDelay, cancel) {
     }
     window.addEventListener("study-reply", receive, { signal: listening.signal });
     cancel?.addEventListener("abort", () => finish(null), { signal: listening.signal });
+    if (message.action === "open") fetchPage(message).then((reply) => reply?.page && finish(reply));
     send();
   });
+}
+
+/** Opening stores nothing, so it need not wait for Streamlit's script. If it fails, the socket serves. */
+function fetchPage(message) {
+  const body = new URLSearchParams({ ...message, token, query: location.search });
+  return fetch("open", { method: "POST", body }).then((response) => response.json()).catch(() => null);
 }
