@@ -154,7 +154,7 @@ def _with_checks(sample: Sample, analysed: Export, outcome: Outcome) -> OutcomeR
     result = replace(_main_tests(sample, outcome), periods=period_checks(sample, outcome.name))
     values, contrasts = sample.values(outcome.name, people), sample.contrasts_of(outcome.name)
     samples = {name: present(own) for name, own in values.items()}
-    if result.primary and len(design.sets) > 1:
+    if result.primary and len(design.sets) > 1 and not design.within:
         sets = sample.periods["stimulus_set"]
         by_set = {s.id: sample.compare(outcome.name, people, sets == s.id) for s in design.sets}
         result = replace(result, by_set=by_set)
@@ -167,7 +167,7 @@ def _with_checks(sample: Sample, analysed: Export, outcome: Outcome) -> OutcomeR
         arms = answers.index.get_level_values("condition")
         blanks = (answers[i.id].isna() & arms.isin(design.outline().asked(i)) for i in items)
         result = replace(result, unanswered=sum(int(blank.sum()) for blank in blanks))
-        if outcome.name in design.scales():
+        if outcome.name in design.scales() and not outcome.is_ranking:
             # Within subjects, a person's later answers are no further sample.
             once = answers.dropna().groupby("participant").head(1)
             result = replace(result, reliability=checks.reliability(once))

@@ -37,14 +37,11 @@ class Sample:
 
     def covariates_of(self, outcome: str) -> list[str]:
         """An outcome's covariates. A baseline has none, as it is compared to check balance."""
-        is_adjusted = not (self.outcomes[outcome].is_baseline or outcome in self.plan.covariates)
-        return self.plan.covariates if is_adjusted else []
+        own, planned = self.outcomes[outcome], self.plan.covariates
+        return [] if own.is_baseline or own.is_ranking or outcome in planned else planned
 
     def contrasts_of(self, outcome: str) -> list[Contrast]:
-        measured = self.outcomes[outcome].conditions
-        if self.outcomes[outcome].is_outside_periods:
-            return Plan().pairs(measured)
-        return [pair for pair in self.contrasts if set(measured).issuperset(pair)]
+        return self.export.design.outline().contrasts_in(self.outcomes[outcome], self.plan)
 
     def scores_of(self, people: pd.DataFrame, among: Among = True) -> pd.DataFrame:
         """These people's scores."""
@@ -97,6 +94,7 @@ class Sample:
             {name: _by_condition(known[name], conditions) for name in names},
             trials,
             {name: rows[rows["condition"] == name] for name in conditions if is_repeated},
+            design.within.factors if design.within and self.outcomes[outcome].is_ranking else [],
         )
 
     def _is_repeated(self, outcome: str, among: Among) -> bool:

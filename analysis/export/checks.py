@@ -82,7 +82,7 @@ def _check_withheld(design: DesignRecord) -> None:
 
 def _check_trials(table: CsvFile, design: DesignRecord) -> None:
     rows = table.rows[table.rows["block"].isin([*design.trial_blocks, *QUESTION_BLOCKS])]
-    once = ["participant", "block", "item", *["condition"] * bool(design.within)]
+    once = ["participant", "block", "item", *(["condition"] if design.within else [])]
     table.refuse(rows.duplicated(once), "item", "is answered twice")
     for block in design.trial_blocks:
         trials = [trial for s in design.sets for trial in s.trials if trial.block == block]
@@ -170,8 +170,9 @@ def _check_conditions(people: CsvFile, responses: CsvFile, design: DesignRecord)
     rows, has_none = responses.rows, responses.rows["condition"] == ""
     responses.require_among("condition", ["", *design.condition_names], f"in {DESIGN_FILE}")
     periods = _of_their_period(people, rows)["period"]
-    wrong = periods.isna() | (has_none & (rows["block"] != "comprehension"))
-    if design.within:
+    if not design.within:
+        wrong = periods.isna() | (has_none & (rows["block"] != "comprehension"))
+    else:
         asked_in = rows["item"].map({q.id: q.asked_in for q in design.questions})
         blocks = asked_in.where(rows["block"].isin(QUESTION_BLOCKS), rows["block"])
         is_scored = rows["block"].isin([*design.trial_blocks, *QUESTION_BLOCKS])

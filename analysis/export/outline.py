@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis.export.questions import QuestionRecord, by_outcome
-from analysis.export.within import WithinRecord
+from analysis.export.within import WithinRecord, groups_in
 from analysis.formats import decimal, percent, points
+from analysis.plan import Plan
 
 _CREDIT = "the mean Q-value of their predictions, from 0 for the worst answer to 1 for the best"
 _D_PRIME = "z(hit rate) − z(false-alarm rate), with each rate as (count + 0.5) / (trials + 1)"
@@ -29,6 +30,8 @@ class Outcome:
     """Whether it is asked both before and after that. Its meaning says which answers count."""
     is_outside_periods: bool = False
     """Whether a within-subjects study measures it just once, and so in no condition."""
+    is_ranking: bool = False
+    """Whether everyone's scores have one sum, so that they cannot set people or groups apart."""
 
     @property
     def difference_unit(self) -> str:
@@ -99,6 +102,14 @@ class Outline:
             names, key=lambda n: (n in self.before_arms, self.is_outside_periods(n)), default=None
         )
 
+    def contrasts_in(self, outcome: Outcome, plan: Plan) -> list[tuple[str, str]]:
+        """The planned contrasts that an outcome can answer."""
+        if outcome.is_outside_periods:
+            return Plan().pairs(outcome.conditions)
+        comparable = groups_in(self.within) if outcome.is_ranking else [outcome.conditions]
+        planned = plan.pairs(self.conditions)
+        return [pair for pair in planned if any(set(pair) <= set(arms) for arms in comparable)]
+
     def scored_blocks(self, blocks: list[str]) -> list[str]:
         """The blocks that count towards a score over them all. A pretest would dilute it."""
         later = [block for block in blocks if block not in self.before_arms]
@@ -164,7 +175,7 @@ class Outline:
         if self.within and name in self.within.rankings:
             top = self.within.periods
             meaning = f"the place that they gave, counted from the bottom, so {top} is the highest"
-            return Outcome(name, f"Ranked {name}", meaning, (1, top))
+            return Outcome(name, f"Ranked {name}", meaning, (1, top), is_ranking=True)
         return _rating_scale(name, items)
 
     def _asked_by(self, items: list[QuestionRecord], outcome: Outcome) -> Outcome:

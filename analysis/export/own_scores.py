@@ -88,6 +88,12 @@ def _people_by_row(path: Path, sheet: Sheet, export: Export) -> tuple[dict[int, 
         if export.design.within:
             met = {fold(name): name for name in in_turn(export.participants["condition"][person])}
             typed = row[sheet.header.index(CONDITION_COLUMN)]
+            if not fold(typed):
+                raise UserError(
+                    f"{path}, row {number} has no condition. A score of an answer from outside "
+                    "the periods belongs to none, so leave it out. To compare such scores between "
+                    "groups, use `osf-study compare`."
+                )
             if fold(typed) not in met:
                 advice = f"Give one of theirs: {', '.join(met.values())}."
                 raise UserError(

@@ -24,7 +24,7 @@ def faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
         if measured.setdefault(outcome.name, outcome) is not outcome:
             problem = f"The rating scale '{outcome.name}' has an outcome's name. Rename it."
             yield Fault(("session", "questionnaires"), problem)
-    taken = [*measured, "participant", "condition", *["period"] * bool(outline.within)]
+    taken = [*measured, "participant", "condition", *(["period"] if outline.within else [])]
     for name in plan.own_outcomes:
         if name.casefold() in map(str.casefold, taken):
             yield Fault(("analysis", "own_scores"), f"'{name}' is taken. Rename that column.")

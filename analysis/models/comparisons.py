@@ -56,7 +56,7 @@ class Pair:
     odds_ratio: float | None = None
     odds_ratio_interval: Interval | None = None
     n: int | None = None
-    """How many people have a score in both conditions. None if different people met them."""
+    """How many people the test takes from both conditions. None if different people met them."""
     test: str | None = None
     """The model that tested it, where that is the counterpart of the comparison's own."""
 
@@ -103,6 +103,8 @@ class Predictors:
     """An accuracy's single answers: `participant`, `condition`, `item`, `correct`, covariates."""
     periods: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Within subjects, each score's `participant`, `period` and `stimulus_set`, by group."""
+    ranked_factors: Sequence[str] = ()
+    """For a ranking in a mixed design, the factors without which an effect is always zero."""
 
     def by_person(self, values: Mapping[str, Floats], names: Sequence[str]) -> pd.DataFrame:
         """The scores with a row for each person who met all these conditions."""

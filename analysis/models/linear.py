@@ -1,7 +1,7 @@
 """Least squares on participants' scores, with sum-coded factors, covariates and HC3 errors."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,8 +26,8 @@ class LinearModel(Model):
     title = "linear model"
     details = " (least squares, with HC3 standard errors and t-based p-values)"
     details_within = (
-        " (least squares, with the period and the stimulus set as further predictors, standard "
-        "errors by a jackknife over participants, and t-based p-values)"
+        " (least squares, adjusted for the period and any stimulus set, with standard errors by a "
+        "jackknife over participants and t-based p-values)"
     )
     statistic = Statistic("t", has_df=True)
     effect = Effect("Cohen's d", "d")
@@ -165,6 +165,8 @@ def with_tests(
     def test_of(pair: Pair) -> Pair:
         test = fit.contrast(np.array([(arm == pair.a) - (arm == pair.b) for arm in arms], float))
         pair = replace(pair, statistic=test.t, t=test.t, df=test.df, p=test.p)
+        if pair.n:
+            pair = replace(pair, n=max(len(samples[pair.a]), len(samples[pair.b])))
         return with_effect(pair, test)
 
     comparison = comparison.tested(test_of)
@@ -173,13 +175,17 @@ def with_tests(
         factors = predictors.factors
         if list(factors) != arms:  # No factors, or an outcome that only some arms have.
             factors = {arm: {"condition": arm} for arm in arms}
-        return _with_terms(comparison, fit, factors)
+        return _with_terms(comparison, fit, factors, predictors.ranked_factors)
     except NotComputableError as error:
         return replace(comparison, terms_problem=str(error))
 
 
-def _with_terms(comparison: Comparison, fit: ArmEstimates, factors: Factors) -> Comparison:
+def _with_terms(
+    comparison: Comparison, fit: ArmEstimates, factors: Factors, ranked: Sequence[str]
+) -> Comparison:
     effects = sum_coded(factors)
+    if ranked:
+        effects = {name: effects[name] for name in effects if set(name.split(":")) & set(ranked)}
     tests = {name: fit.contrast(row) for rows in effects.values() for name, row in rows.items()}
     slopes = zip(comparison.covariates, fit.slopes, strict=True)
     tests |= {name: slope for name, slope in slopes if slope.error > 0}

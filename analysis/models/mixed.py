@@ -18,20 +18,19 @@ from analysis.stats.mixed import NOT_CONVERGED, load_gpboost, logistic_mixed
 from analysis.stats.trials import LEAST_ITEMS
 
 FALLBACK = "linear"
+_ITEMS_AND_TESTS = (
+    "of items and of items within conditions; Wald tests with variances scaled by n / (n − p) for "
+    "n participants and p fixed effects, and with the degrees of freedom of the items where the "
+    "effect varied between them"
+)
 
 
 class MixedModel(LinearModel):
     title = "logistic mixed model"
-    details = (
-        " (Laplace approximation; random intercepts of participants, of items and of items within "
-        "conditions; Wald tests with variances scaled by n / (n − p) for n participants and p "
-        "fixed effects, and with the degrees of freedom of the items where the effect varied "
-        "between them)"
-    )
-    details_within = details.replace(
-        "random intercepts of participants,",
-        "the period as a fixed effect; random intercepts and slopes of participants; random "
-        "intercepts",
+    details = f" (Laplace approximation; random intercepts of participants, {_ITEMS_AND_TESTS})"
+    details_within = (
+        " (Laplace approximation; the period as a fixed effect; random intercepts and slopes of "
+        f"participants; random intercepts {_ITEMS_AND_TESTS})"
     )
     tested_effect = Effect("OR", "OR", field="odds_ratio", in_notes="odds ratios")
     needs_trials, fallback = True, FALLBACK

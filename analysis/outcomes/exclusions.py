@@ -164,7 +164,9 @@ def participant_flow(export: Export, reasons: "pd.Series[str]") -> Flow:
 def _leavers(stopped: pd.DataFrame) -> Iterator[Leavers]:
     for done in sorted(set(stopped["periods_completed"].astype(int))):
         people = stopped[stopped["periods_completed"] == done]
-        unfinished = [name for order in people["condition"] for name in in_turn(order)[done:][:1]]
+        unfinished = [
+            name for order in people["condition"] for name in in_turn(order)[done : done + 1]
+        ]
         analysed = int((people["reason"] == "").sum())
         yield Leavers(done, len(people), analysed, tally(pd.Series(unfinished, dtype=str)))
 

@@ -22,7 +22,7 @@ def repeated(
     """The scenario with each person in several conditions. `reliability` is an accuracy's."""
     source = "as stated"
     if correlation is None and pilot and pilot.export.design.within:
-        correlation, source = _correlation_in(pilot), "as in the pilot"
+        correlation, source = _correlation_between_periods(pilot), "as in the pilot"
     elif correlation is None:
         correlation = USUAL_CORRELATION if reliability is None else USUAL_STABILITY * reliability
         source = "until --correlation or a pilot says"
@@ -35,7 +35,7 @@ def repeated(
     )
 
 
-def _correlation_in(pilot: Sample) -> float:
+def _correlation_between_periods(pilot: Sample) -> float:
     """The intraclass correlation of the primary scores, each less its condition's mean.
 
     What practice and the stimulus sets add to a person's differences lowers it, as it should.

@@ -172,16 +172,26 @@ def from_pilot(
     else:
         arms = stated.arms(conditions, moved, populations.observed_scores({"all": pooled})["all"])
         assumption = f"{plan.primary} spread as in {whose}"
-    loss = participant_flow(pilot, sample.reasons).loss
-    lost = min(sum(loss.lost.values()) / max(sum(loss.of.values()), 1), MOST_EXCLUDED)
-    excluded = lost if stated.excluded is None else stated.excluded
+    excluded = _share_lost(sample) if stated.excluded is None else stated.excluded
     scenario = replace(scenario, arms=arms, excluded=excluded, assumption=assumption)
     if layout.groups:
         scenario = repeated(
             scenario, layout.groups, stated.correlation, stated.practice, pilot=sample
         )
     items = len(pilot.design.scored_trials(sample.outcomes[plan.primary].block or ""))
-    return _adjusted(scenario, plan, stated, _correlation_in(sample), "as in the pilot", items)
+    return _adjusted(
+        scenario, plan, stated, _correlation_with_covariates(sample), "as in the pilot", items
+    )
+
+
+def _share_lost(pilot: Sample) -> float:
+    """Those who were excluded, and within subjects also those who lack one of their scores."""
+    loss = participant_flow(pilot.export, pilot.reasons).loss
+    lost = sum(loss.lost.values())
+    if pilot.export.design.within:
+        scores = pilot.scores_of(pilot.analysed, pilot.periods["period"] > 0)[pilot.plan.primary]
+        lost += int(scores.isna().groupby("participant").any().sum())
+    return min(lost / max(sum(loss.of.values()), 1), MOST_EXCLUDED)
 
 
 def _without_scores(
@@ -236,7 +246,7 @@ def _adjusted(
     return model.for_power(replace(scenario, assumption=assumption), items)
 
 
-def _correlation_in(sample: Sample) -> float:
+def _correlation_with_covariates(sample: Sample) -> float:
     """The outcome's multiple correlation with the covariates within arms, corrected for chance."""
     columns = [sample.plan.primary, *sample.plan.covariates]
     scores = sample.scores_of(sample.analysed, sample.periods["period"] == 1)[columns].dropna()

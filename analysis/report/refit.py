@@ -40,7 +40,8 @@ def r_script(design: DesignRecord) -> str:
         model=model,
         score=lambda name: _score(design, name),
         kept=" &\n  ".join(_inclusion_rules(design)),
-        contrasts=plan.pairs(design.condition_names),
+        covariates=[] if primary.is_ranking else plan.covariates,
+        contrasts=design.outline().contrasts_in(primary, plan),
         factors=len(design.conditions[0].factors) > 1,
         levels=lambda factor: [arm.factors[factor] for arm in design.conditions],
     )

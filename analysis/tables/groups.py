@@ -120,8 +120,8 @@ def split_groups(
         notes.append(f"{len(blank)} row(s) have no value of '{outcome}', {named_rows(blank)}.")
     for label in sorted(members):
         name = max(sorted(spellings[label]), key=spellings[label].__getitem__)
-        values[name] = np.array([fmean(own or [math.nan]) for own in members[label].values()])
-        whose[name] = list(members[label])
+        means = _means_by_person(members, label)
+        values[name], whose[name] = np.array(list(means.values())), list(means)
         if len(spellings[label]) > 1:
             notes.append(f"Took {', '.join(sorted(spellings[label]))} as one group.")
         if len(members[label]) == 1:
@@ -130,6 +130,16 @@ def split_groups(
         if label in codes:
             notes.append(f"Took {name} as a group, as --missing is for values of '{outcome}'.")
     return Groups(values, notes, whose)
+
+
+def _means_by_person(members: dict[str, dict[int, list[float]]], label: str) -> dict[int, float]:
+    """A group's values. They are NaN for whoever has one only in a group that shares its people."""
+    valued = {name: {who for who in own if own[who]} for name, own in members.items()}
+    linked = sorted({who for own in valued.values() if own & valued[label] for who in own})
+    means = {who: fmean(members[label].get(who) or [math.nan]) for who in linked}
+    # A blank row alone pairs nobody, so it counts as missing under a number of its own.
+    blanks = sorted(members[label].keys() - set(linked))
+    return means | {-MOST_GROUPS * who - sorted(members).index(label): math.nan for who in blanks}
 
 
 def _label(cell: SheetValue) -> str:

@@ -35,10 +35,11 @@ def contact_sheet(manifest: Manifest, wording: Wording, remark: str) -> str:
 
 def measure_lines(measures: dict[str, float]) -> list[str]:
     """Each measure as text, with its unit if we know one."""
-    return [
-        f"{listed({name: value})} {_measures().get(name, {}).get('unit', '')}".strip()
-        for name, value in measures.items()
-    ]
+    lines = []
+    for name, value in measures.items():
+        unit = _measures().get(name, {}).get("unit", "")
+        lines.append(f"{listed({name: value})} {unit.removesuffix('s') if value == 1 else unit}")
+    return [line.strip() for line in lines]
 
 
 def measure_meanings(manifest: Manifest) -> dict[str, str]:

@@ -100,7 +100,8 @@ class _Run:
         """The mean over the sets, each of which teaches a learner of its own."""
         arm = next((a for a in self._recordings.arms if a.condition.name == condition), None)
         study = self._task.study
-        has_own_media = any(task.is_media and task.differs_by_arm for task in planned_tasks(study))
+        arms = [arm.name for arm in study.conditions]
+        has_own_media = any(t.is_media and t.differs_between(arms) for t in planned_tasks(study))
         if has_own_media or (arm and not arm.has_facts):
             return UNKNOWN
         sets = self._task.set_numbers[:MOST_SETS]

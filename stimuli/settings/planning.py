@@ -119,9 +119,8 @@ class PlannedTask(Generic[Table]):
         """Whether it is made of explained clips alone."""
         return self.is_explained and bool(self.lesson_counts())
 
-    @property
-    def differs_by_arm(self) -> bool:
-        return self.is_explained and len(self.study.conditions) > 1
+    def differs_between(self, conditions: Sequence[str]) -> bool:
+        return self.is_explained and len(conditions) > 1
 
     @property
     def is_built_in(self) -> bool:

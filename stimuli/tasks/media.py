@@ -71,9 +71,8 @@ class Media(PlannedTask[MediaTable]):
         others = self.own.files.get(EVERY_ARM, [])
         return {arm.name: self.own.files.get(arm.name, others) for arm in self.study.conditions}
 
-    @property
-    def differs_by_arm(self) -> bool:
-        first, *others = self.files_by_arm.values()
+    def differs_between(self, conditions: Sequence[str]) -> bool:
+        first, *others = (self.files_by_arm[name] for name in conditions)
         return any(files != first for files in others)
 
     def lesson_counts(self) -> dict[str, int]:

@@ -116,8 +116,8 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="CONDITION[:OUTCOME]=SIZE",
-            help="Plant an effect: osf=0.1 adds ten points of prediction accuracy (without that "
-            "task, of the primary outcome), and osf:usefulness=0.5 half a rating point. Repeat it "
+            help="Plant an effect: osf=0.1 adds ten points to the primary outcome's accuracy, and"
+            " osf:usefulness=0.5 half a rating point. Repeat it "
             "for several. Default: none.",
         ),
     ] = None,

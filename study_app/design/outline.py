@@ -1,9 +1,11 @@
 """What a study will measure, from study.toml alone, so that a plan is checked before generating."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from analysis.export.outline import AnsweredTask, Outline
 from analysis.export.plan_faults import faults
+from analysis.export.within import groups_in
 from osf.errors import Fault
 from stimuli.settings.planning import ARM_NAMES, TASK_KEYS, planned_tasks
 from study_app.design import CONFIDENCE_POINTS
@@ -52,7 +54,15 @@ def planned_outline(study: Study) -> Outline:
 
 def plan_faults(study: Study, outline: Outline) -> Iterator[Fault]:
     """The plan's faults, each also resting on the keys from which the outline is made."""
-    for fault in faults(study.analysis, outline):
+    found = list(faults(study.analysis, outline))
+    if not found and outline.within and outline.within.is_mixed:
+        # A block that only sets the groups apart shows nothing of a period's own condition.
+        before, first = before_the_arms_differ(
+            study.stimuli, study.session, groups_in(outline.within)
+        )
+        in_a_group = replace(outline, before_arms=before, first_difference=first)
+        found = list(faults(study.analysis, in_a_group))
+    for fault in found:
         made_from = _NAMING_KEYS if fault.name else _PLACING_KEYS
         yield fault._replace(rests_on=[*fault.rests_on, *made_from])
 

@@ -16,7 +16,7 @@ from study_app.pages.step import PrintedStep, Step
 from study_app.questions.question import Question, RefusedError, Respondent, Sent, Value
 from study_app.questions.text import FreeText
 
-_BLANK = "{participant}"
+_BLANK, _PERIOD = "{participant}", "{period}"
 _SHORTEST_CODE, _LONGEST_CODE = 4, 100
 _WITHHELD = "REMOVED"
 
@@ -74,7 +74,8 @@ class LinkStep(Step):
 class Link(ListedPage):
     url: str = Field(
         max_length=2000,
-        description="The address to open. `{participant}` in it becomes their `pseudonym`.",
+        description="The address to open. `{participant}` in it becomes their `pseudonym`, and "
+        "`{period}` the period's number, or 0 outside a `repeat`.",
     )
     code: str | None = Field(
         None,
@@ -97,8 +98,8 @@ class Link(ListedPage):
                 "give a whole address that starts with https://, with no space or password in it, "
                 f'such as "https://example.org/?id={_BLANK}"'
             )
-        if other := re.search(r"\{[^{}]*\}?|\}", url.replace(_BLANK, "")):
-            raise ValueError(f"there is no blank {other[0][:40]}. The only one is {_BLANK}")
+        if other := re.search(r"\{[^{}]*\}?|\}", url.replace(_BLANK, "").replace(_PERIOD, "")):
+            raise ValueError(f"there is no blank {other[0][:40]}. Use {_BLANK} or {_PERIOD}")
         urlsplit(url)  # It raises a ValueError for a site's name that it cannot read.
         return url
 
@@ -122,8 +123,13 @@ class Link(ListedPage):
             asks = [ReturnCode.of("code", say("link.code"), code=self.code)]
         title = self.title or say("link.title")
         body = [self.intro or say("link.intro"), say("link.how")]
-        button = say("link.open")
-        return LinkStep(self.noun, title, body, asks, item=self.name, url=self.url, button=button)
+        url, button = self.url.replace(_PERIOD, str(reader.period)), say("link.open")
+        return LinkStep(self.noun, title, body, asks, item=self.name, url=url, button=button)
+
+    @property
+    def confuses_periods(self) -> bool:
+        """Whether the site that it opens would learn who comes, and not in which period."""
+        return _BLANK in self.url and _PERIOD not in self.url
 
     def seconds(self) -> float:
         return 60 * self.minutes

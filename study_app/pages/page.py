@@ -25,6 +25,8 @@ class Reader:
     """Gives a page's rendered Markdown, by its name."""
     clips_seen: Callable[[str], tuple[list[Shown], str]]
     """Gives the clips that a task showed and the text on how to read them, by its name."""
+    period: int
+    """The period's number, or 0 outside the periods."""
     period_note: str
     """Says which period a page is about. Empty outside the periods."""
     periods_seen: Callable[[], dict[str, Shown | None]]
@@ -67,7 +69,7 @@ class ListedPage(Section):
         return not self.conditions or condition in self.conditions
 
     def differs_between(self, conditions: Sequence[str]) -> bool:
-        return not all(map(self.is_shown_to, conditions))
+        return len(set(map(self.is_shown_to, conditions))) > 1
 
     def seconds(self) -> float:
         """The time to allow for it, beside its questions and its Markdown."""

@@ -89,6 +89,7 @@ class Script:
             period.condition,
             lambda name: design.pages[name].html,
             clips_seen,
+            period.number,
             design.say("within.questions", number=period.number) if period.number else "",
             self._periods_seen,
         )

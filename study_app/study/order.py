@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stimuli.settings import StimuliSettings
 from stimuli.settings.planning import planned_tasks
-from study_app.study.settings import Session, groups_in
+from study_app.study.settings import Session, shuffled_groups
 from study_app.study.shuffling import shuffled
 
 TASK = "task"
@@ -38,7 +38,7 @@ def block_order(session: Session, tasks: Collection[str]) -> list[Groups]:
     """What `order` leaves out comes last. A task that found no states is not among `tasks`."""
     blocks, order = all_blocks(session, tasks), []
     by_name = {block.name: block for block in blocks}
-    for groups in (groups for entry in session.order or () for groups in groups_in(entry)):
+    for groups in (groups for entry in session.order or () for groups in shuffled_groups(entry)):
         order.append([[by_name[name] for name in group if name in by_name] for group in groups])
     placed = set(flattened(order))
     return order + [[[block]] for block in blocks if block not in placed]
@@ -67,13 +67,27 @@ def always_before(order: Sequence[Groups], later: Collection[Block]) -> list[Blo
     return before
 
 
-def before_the_arms_differ(stimuli: StimuliSettings, session: Session) -> tuple[list[str], str]:
-    """The names of the blocks that are safe to adjust for, and of the first one that differs."""
-    arms, tasks = [arm.name for arm in stimuli.conditions], planned_tasks(stimuli)
-    differing = {Block(TASK, task.name) for task in tasks if task.differs_by_arm}
+def differing_blocks(
+    stimuli: StimuliSettings, session: Session, groups: Sequence[Sequence[str]]
+) -> list[Block]:
+    """The blocks that differ between the conditions of any of these groups."""
+    tasks = [task for task in planned_tasks(stimuli) if any(map(task.differs_between, groups))]
+    blocks = [Block(TASK, task.name) for task in tasks]
     for _, _, page in session.listed_pages():
-        if page.differs_between(arms):
-            differing.add(Block(TASK, page.beside) if page.beside else Block(page.noun, page.name))
-    order = block_order(session, [task.name for task in tasks])
+        if any(map(page.differs_between, groups)):
+            blocks.append(Block(TASK, page.beside) if page.beside else Block(page.noun, page.name))
+    return list(dict.fromkeys(blocks))
+
+
+def before_the_arms_differ(
+    stimuli: StimuliSettings, session: Session, groups: Sequence[Sequence[str]] = ()
+) -> tuple[list[str], str]:
+    """The names of the blocks that are safe to adjust for, and of the first one that differs.
+
+    With `groups`, only a difference within one of them counts.
+    """
+    everyone = [arm.name for arm in stimuli.conditions]
+    differing = differing_blocks(stimuli, session, groups or [everyone])
+    order = block_order(session, [task.name for task in planned_tasks(stimuli)])
     first = next((block.name for block in flattened(order) if block in differing), "")
     return [block.name for block in always_before(order, differing)], first

@@ -56,17 +56,17 @@ class Repeat(Section):
     repeat: list[str | Shuffle]
 
 
-def groups_in(entry: str | Shuffle | Repeat) -> Iterator[list[list[str]]]:
+def shuffled_groups(entry: str | Shuffle | Repeat) -> Iterator[list[list[str]]]:
     """One entry of `order` as lists of groups of names. A list of several groups is shuffled."""
     if isinstance(entry, Repeat):
         for inner in entry.repeat:
-            yield from groups_in(inner)
+            yield from shuffled_groups(inner)
     else:
         yield [[entry]] if isinstance(entry, str) else entry.shuffle
 
 
 def names_in(entry: str | Shuffle | Repeat) -> list[str]:
-    return [name for groups in groups_in(entry) for group in groups for name in group]
+    return [name for groups in shuffled_groups(entry) for group in groups for name in group]
 
 
 class Session(Section):

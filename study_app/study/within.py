@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from analysis.export.within import BETWEEN_PERIODS, EVERYONE, WithinRecord
+from analysis.export.within import BETWEEN_PERIODS, EVERYONE, WithinRecord, groups_in
 from analysis.stats.within.orders import williams_square
 from osf.errors import Fault, suggest
 from stimuli.settings import StimuliSettings
 from stimuli.settings.planning import ARM_NAMES, TASK_KEYS, AnyTask, planned_tasks
-from study_app.study.order import Block, all_blocks, always_before, block_order
+from study_app.study.order import Block, all_blocks, always_before, block_order, differing_blocks
 from study_app.study.settings import Repeat, Session
 
 WITHIN_KEYS = ["session.within", "session.order", "stimuli.conditions.*.factors", ARM_NAMES]
@@ -51,7 +51,8 @@ def within_faults(stimuli: StimuliSettings, session: Session) -> Iterator[Fault]
     else:
         tasks = planned_tasks(stimuli)
         yield from _repeated_items(stimuli, tasks, within)
-        yield from _blocks_outside(tasks, session, within)
+        yield from _blocks_outside(stimuli, session, within)
+        yield from _links_without_a_period(session, within)
         yield from _early_rankings(tasks, session, within)
 
 
@@ -118,14 +119,11 @@ def _repeated_items(
 
 
 def _blocks_outside(
-    tasks: list[AnyTask], session: Session, within: WithinRecord
+    stimuli: StimuliSettings, session: Session, within: WithinRecord
 ) -> Iterator[Fault]:
     """A block outside the repeat is in no period, so it has no condition to be shown in."""
-    differing = [task.name for task in tasks if task.differs_by_arm]
-    for *_, page in session.listed_pages():
-        if any(map(page.differs_between, within.groups.values())):
-            differing.append(page.beside or page.name)
-    if outside := [name for name in dict.fromkeys(differing) if name not in within.repeated]:
+    differing = differing_blocks(stimuli, session, groups_in(within))
+    if outside := [block.name for block in differing if block.name not in within.repeated]:
         names = " and ".join(f"'{name}'" for name in outside)
         problem = f"what {names} shows depends on the condition, so it belongs in the repeat."
         yield Fault(_ORDER, f"{problem} Move it there.", [*WITHIN_KEYS, *TASK_KEYS])
@@ -136,6 +134,17 @@ def _blocks_outside(
                 ("session", "questionnaires", number, "about"),
                 f"'{page.about}' is taken in every period, so put '{page.name}' into the repeat "
                 "too.",
+                WITHIN_KEYS,
+            )
+
+
+def _links_without_a_period(session: Session, within: WithinRecord) -> Iterator[Fault]:
+    for number, link in enumerate(session.links):
+        if link.name in within.repeated and link.confuses_periods:
+            yield Fault(
+                ("session", "links", number, "url"),
+                f"'{link.name}' is opened in every period, and what people do there could not be "
+                "matched to a condition. Add {period} to the address, as in &part={period}.",
                 WITHIN_KEYS,
             )
 

@@ -27,6 +27,7 @@ WORLDS = {
     "every exclusion": World(plan=Plan(primary="confidence", exclusions=STRICT)),
     "factors and a covariate": two_by_two((0, 0.4, 0.2, 0.9), per_arm=15),
     "signed ranks": RepeatedWorld(dict(zip("abc", (0, 0.3, 0.6), strict=True))),
+    "signed ranks of few sizes": RepeatedWorld(trials=2),
     "paired times": RepeatedWorld(plan=Plan(test="paired-t", primary="response_time")),
     "ranks in a mixed design": mixed_world((0, 0.4, 0.2, 0.9), "wilcoxon", people=64),
     "a mixed design": mixed_world((0, 0.4, 0.2, 0.9), people=64),

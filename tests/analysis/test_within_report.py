@@ -218,6 +218,14 @@ def test_a_pilot_gives_the_correlation():
     assert size.participants == size.participants_per_arm
 
 
+def test_a_pilots_leavers_are_lost_to_a_paired_test_even_if_the_plan_keeps_them():
+    plan = Plan(test="paired-t", exclusions=Exclusions(unfinished=False))
+    export = RepeatedWorld(dropout=0.4, inattentive=0, plan=plan).export()
+    scores = Sample(export, plan).scores[PRIMARY].unstack()[ARMS]
+    found = from_pilot(export, plan, ARMS, Stated(effect=0.5))
+    assert found.excluded == approx(1 - len(scores.dropna()) / 40)
+
+
 def test_power_without_a_study():
     printed = run("power", "--within", "--effect", 0.8, "--correlation", 0.5).stdout
     assert "in all, who each meet 2 conditions" in printed

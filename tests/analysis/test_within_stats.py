@@ -58,12 +58,21 @@ def test_five_equal_gains_are_not_significant():
     assert signed_ranks(np.ones(5)).p == 1 / 16
 
 
+def test_differences_of_one_size_get_the_sign_test():
+    for gains, losses in ((12, 4), (24, 12), (32, 18)):
+        p = signed_ranks(np.repeat([1.0, -1], [gains, losses])).p
+        assert p == approx(stats.binomtest(gains, gains + losses).pvalue)
+        assert p > 0.05
+
+
 def test_matched_rank_biserial():
-    # r <- function(d) sum(sign(d) * rank(abs(d))) / sum(rank(abs(d))), on d[d != 0] and on each
-    # d[-i] of those; the interval is tanh(atanh(r) ± qt(.975, n - 1) * jackknife SE / (1 - r^2)).
-    r, interval = matched_rank_biserial(CHANGES)
-    assert (r, *interval) == approx((0.17931034483, -0.26524216279, 0.56099159276))
-    assert matched_rank_biserial(np.array([0, 1, 2.0])) == (1, None)
+    # k <- rank(abs(d)), on d[d != 0]; r <- sum(sign(d) * k) / sum(k)
+    assert matched_rank_biserial(CHANGES)[0] == approx(0.17931034483)
+    # With one size it is Wilson's: 2 * prop.test(24, 36, correct = FALSE)$conf.int - 1
+    wilson = stats.binomtest(24, 36).proportion_ci(method="wilson")
+    interval = matched_rank_biserial(np.repeat([1.0, -1], [24, 12]))[1]
+    assert interval == approx([2 * end - 1 for end in wilson])
+    assert matched_rank_biserial(np.r_[1:20, -20.0])[1][0] > 0.3  # p is .0007.
 
 
 def test_paired_t():
@@ -181,7 +190,7 @@ def test_compare_pairs_only_where_people_are_shared_and_names_whom_that_leaves_o
     ]
     done = run("compare", path, "--group", "g", "--outcome", "y", "--participant", "id")
     assert "1 of 12 people have a value in only one of post and pre" in done.stderr
-    assert "over the 11 with both scores, W = " in done.stdout
+    assert "over the 11 with complete scores, W = " in done.stdout
 
 
 def test_compare_refuses_to_pair_what_cannot_be(tmp_path):
@@ -194,3 +203,19 @@ def test_compare_refuses_to_pair_what_cannot_be(tmp_path):
     pd.DataFrame(rows, columns=["n", "g", "y"])[["g", "y"]].to_csv(path, index=False)
     with pytest.raises(UserError, match="needs the same people in several groups"):
         run("compare", path, "--group", "g", "--outcome", "y", "--test", "wilcoxon")
+
+
+@pytest.mark.parametrize("test", ["paired-t", "linear"])
+def test_a_blank_row_pairs_nobody_and_a_missing_one_leaves_a_person_out(tmp_path, test):
+    def found(rows):
+        pd.DataFrame(rows, columns=["id", "g", "y"]).to_csv(tmp_path / "t.csv", index=False)
+        return compared(tmp_path / "t.csv", "y", "--test", test, columns=("g", "id"))["pairs"]
+
+    pairs = [(p, "a", p % 3) for p in range(12)] + [(p, "b", p % 5) for p in range(12)]
+    [alone], [with_singles] = found(pairs), found([*pairs, (20, "a", 90), (21, "b", -90)])
+    assert (with_singles["n"], with_singles["p"]) == (12, approx(alone["p"]))
+    apart = [(p, "ab"[p % 2], p % 5) for p in range(20)]
+    pd.DataFrame([*apart, (0, "b", None)], columns=["id", "g", "y"]).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
+    assert compared(path, "y", columns=("g", "id"))["test"] == "mann-whitney"

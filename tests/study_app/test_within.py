@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from analysis.export.reading import read_export
 from analysis.export.within import in_turn
+from analysis.report.refit import SCRIPT_FILE, r_script
 from analysis.sample import Sample
 from osf.errors import UserError
 from stimuli.bundle import read_manifest
@@ -223,6 +224,74 @@ def test_a_study_of_media_needs_one_set_and_shows_no_file_twice(tmp_path):
         [pair] = sample.compare(outcome, sample.analysed).pairs
         assert pair.significant
         assert pair.difference > 0
+
+
+MIXED_MEDIA = """
+[stimuli]
+conditions = [
+  { name = "ax", factors = { e = "a", g = "x" } }, { name = "bx", factors = { e = "b", g = "x" } },
+  { name = "ay", factors = { e = "a", g = "y" } }, { name = "by", factors = { e = "b", g = "y" } },
+]
+[[stimuli.tasks]]
+name = "mine"
+kind = "media"
+files = { ax = ["secret-a.png"], ay = ["secret-a.png"], "*" = ["secret-b.png"] }
+[[stimuli.tasks]]
+name = "primer"
+kind = "media"
+files = { ax = ["secret-a.png"], bx = ["secret-a.png"], "*" = [] }
+[session]
+within = ["e"]
+order = ["primer", "hint", { repeat = ["mine", "clear", "game"] }, "liked"]
+rankings = [{ name = "liked", text = "Which?" }]
+links = [
+  { name = "hint", url = "https://example.org/", conditions = ["ay", "by"] },
+  { name = "game", url = "https://example.org/?id={participant}&part={period}" },
+]
+[[session.questionnaires]]
+name = "clear"
+title = "Clear?"
+labels = ["No", "Somewhat", "Yes"]
+questions = [{ name = "it", text = "Clear?" }]
+[analysis]
+test = "linear"
+primary = "liked"
+"""
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({'"mine", "clear"': '"clear", "mine"', 'y = "liked"': 'y = "clear"'}, "show no effect"),
+        ({"&part={period}": ""}, r"Add \{period\}"),
+    ],
+)
+def test_a_mixed_design_that_would_waste_its_answers_is_refused(tmp_path, changes, message):
+    text = MIXED_MEDIA
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    (write_media_study(tmp_path) / "study.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(UserError, match=message):
+        run("check", tmp_path)
+
+
+def test_a_ranking_is_not_compared_between_groups_who_ranked_different_things(tmp_path):
+    study = designed(write_media_study(tmp_path), "", MIXED_MEDIA)
+    run("generate", tmp_path, "--jobs", 1)
+    with serving(study) as site:
+        person = Person(site)
+        pages = [person.go_to(f"link-{period}/2").page for period in (1, 2)]
+    assert [page["url"][-6:] for page in pages] == ["part=1", "part=2"]
+    run("simulate", tmp_path, "--participants", 32, "--effect", "bx:liked=1")
+    run("export", tmp_path, "--simulated")
+    export = read_export(tmp_path / "export")
+    sample = Sample(export, export.design.plan)
+    found = sample.compare("liked", sample.analysed)
+    assert [{pair.a, pair.b} for pair in found.pairs] == [{"ax", "bx"}, {"ay", "by"}]
+    assert [test.name for test in found.factor_tests] == ["e", "e:g"]
+    (tmp_path / SCRIPT_FILE).write_text(r_script(export.design), encoding="ascii")
+    for table, tests in zip(refitted(tmp_path), (found.pairs, found.factor_tests), strict=True):
+        assert list(table["p_holm"]) == pytest.approx([test.p_adjusted for test in tests])
 
 
 def test_the_estimate_of_length_counts_the_repeat_for_each_condition(study):

@@ -11,7 +11,7 @@ from analysis.models.model import Effect, Statistic
 from analysis.models.within.paired import PairedModel
 from analysis.stats.basics import Floats
 from analysis.stats.ties import TIE_DECIMALS
-from analysis.stats.within.paired import matched_rank_biserial, signed_ranks
+from analysis.stats.within.paired import FEW_SIZES, matched_rank_biserial, signed_ranks
 
 
 class WilcoxonModel(PairedModel):
@@ -21,7 +21,6 @@ class WilcoxonModel(PairedModel):
     effect = Effect("rank-biserial r", "r", bounded)
     counterpart = "mann-whitney"
     if_means_disagree = "The test goes by ranks, so it need not agree with the means."
-    if_no_interval = "all differences have one sign"
 
     def fit(self, pair: Pair, differences: Floats) -> Pair:
         test, (r, interval) = signed_ranks(differences), matched_rank_biserial(differences)
@@ -33,4 +32,9 @@ class WilcoxonModel(PairedModel):
         zeros = (changes == 0).sum(axis=1, keepdims=True)
         signed = np.sign(changes) * (stats.rankdata(np.abs(changes), axis=1) - zeros)
         lead = signed.sum(axis=1)
-        return lead, 2 * special.ndtr(-(np.abs(lead) - 1) / np.linalg.norm(signed, axis=1))
+        p = 2 * special.ndtr(-(np.abs(lead) - 1) / np.linalg.norm(signed, axis=1))
+        sizes = np.count_nonzero(np.diff(np.sort(np.abs(changes)), prepend=0), axis=1)
+        is_coarse = (sizes > 0) & (sizes <= FEW_SIZES)
+        patterns, places = np.unique(np.sort(signed[is_coarse]), axis=0, return_inverse=True)
+        p[is_coarse] = np.array([signed_ranks(pattern).p for pattern in patterns])[places]
+        return lead, p

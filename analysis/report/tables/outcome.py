@@ -67,7 +67,7 @@ def pairs_table(
         for sample, comparison in samples.items():
             pair = comparison.pairs[place]
             sizes = f"{comparison.group(pair.a).n} vs {comparison.group(pair.b).n}"
-            sizes = f"{pair.n} pairs" if pair.n else sizes
+            sizes = f"{pair.n} people" if pair.n else sizes
             row: list[Value] = [f"{pair.a} − {pair.b}", *[sample] * several, sizes]
             row += [pair.difference, pair.difference_interval]
             row += [pair.statistic, *[pair.df] * statistic.has_df]

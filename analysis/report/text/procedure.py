@@ -108,6 +108,8 @@ def _block(design: DesignRecord, name: str) -> str:
     for page in design.pages:
         if page.name == name:
             return f"{page.deed} “{name}”{in_arms(page.conditions)}"
+    if design.within and name in design.within.rankings:
+        return f"ranked the conditions that they had met (“{name}”)"
     asked = [question for question in design.questions if question.asked_in == name]
     arms = [a for a in design.condition_names if any(q.is_asked_in(a) for q in asked)]
     only = arms if arms != design.condition_names else []

@@ -102,10 +102,16 @@ def pair_sentence(label: str, pair: Pair, comparison: Comparison, style: Format)
     if pair.p_adjusted is None:
         return f"{label} was not compared between “{pair.a}” and “{pair.b}”: {pair.problem}."
     a, b = (described(comparison.group(name), style) for name in (pair.a, pair.b))
+    if _leaves_some_out(pair, comparison):  # Everyone's means might even point the other way.
+        a, b = f"“{pair.a}”", f"“{pair.b}” (mean difference {style(pair.difference or 0)})"
     claim = f"did not differ significantly between {a} and {b}"
     if pair.significant:
         claim = f"was {direction(pair)} in {a} than in {b}"
     return f"{label} {claim}, {pair_statistics(pair, comparison)}."
+
+
+def _leaves_some_out(pair: Pair, comparison: Comparison) -> bool:
+    return pair.n is not None and pair.n < max(comparison.group(n).n for n in (pair.a, pair.b))
 
 
 def pair_statistics(pair: Pair, comparison: Comparison) -> str:
@@ -114,8 +120,8 @@ def pair_statistics(pair: Pair, comparison: Comparison) -> str:
     statistic, effect = model.statistic, model.tested_effect
     df = f"({formats.degrees(pair.df or 0)})" if statistic.has_df else ""
     test = f"{statistic.symbol}{df} = {statistic.style(pair.statistic or 0)}"
-    if pair.n and pair.n < max(comparison.group(name).n for name in (pair.a, pair.b)):
-        test = f"over the {pair.n} with both scores, {test}"
+    if _leaves_some_out(pair, comparison):
+        test = f"over the {pair.n} with complete scores, {test}"
     p = ("exact " if pair.exact else "") + adjusted(pair.p_adjusted, comparison)
     size, interval = effect.of(pair)
     text = f"{test}, {p}, {effect.name} = {effect.style(size or 0)}"

@@ -10,9 +10,11 @@ from analysis.stats.basics import Floats, Interval, NotComputableError, is_const
 from analysis.stats.means import TTest, one_sample, standardised
 from analysis.stats.ranks import Omnibus
 
-EXACT_WITH_TIES, EXACT_WITHOUT_TIES = 10, 49
+EXACT_WITH_TIES, EXACT_WITHOUT_TIES, EXACT_WITH_FEW_SIZES = 10, 49, 300
 """Up to so many differences, p is exact. The second is R's rule, and takes no zeros either. The
 normal approximation calls five equal gains significant, though one study in 16 is as extreme."""
+FEW_SIZES = 3
+"""With no more sizes than these, as in a ranking, it would give up to 7.7% false positives."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,9 @@ def signed_ranks(differences: Floats) -> SignedRanks:
         raise NotComputableError("everyone has the same value in both")
     ranks = stats.rankdata(np.abs(changes))
     w = float(ranks[changes > 0].sum())
-    is_untied = len(np.unique(ranks)) == len(differences)
-    if len(changes) <= (EXACT_WITHOUT_TIES if is_untied else EXACT_WITH_TIES):
+    sizes = len(np.unique(ranks))
+    limit = EXACT_WITHOUT_TIES if sizes == len(differences) else EXACT_WITH_TIES
+    if len(changes) <= (EXACT_WITH_FEW_SIZES if sizes <= FEW_SIZES else limit):
         return SignedRanks(w, _exact_p(ranks, w), exact=True)
     lead = max(abs(w - ranks.sum() / 2) - 0.5, 0)
     return SignedRanks(w, float(2 * stats.norm.sf(2 * lead / np.linalg.norm(ranks))), exact=False)
@@ -48,24 +51,17 @@ def _exact_p(ranks: Floats, w: float) -> float:
     return min(1.0, float(ways[distance >= distance[round(2 * w)]].sum() / ways.sum()))
 
 
-def matched_rank_biserial(differences: Floats) -> tuple[float, Interval | None]:
-    """The positive ranks' share less the negative ones', with a jackknife interval on Fisher's z.
+def matched_rank_biserial(differences: Floats) -> tuple[float, Interval]:
+    """The positive ranks' share less the negative ones', with a score interval like Wilson's.
 
-    Where all changes go one way, there is no variance to estimate, and so no interval.
+    Its variance is taken as the test's own times 1 − r², so it agrees with the test about zero.
     """
     changes = np.sort(differences[differences != 0])
-    count = len(changes)
-    # The signed rank sum counts the pairs of changes, each with itself too, by the sign of its sum.
-    above = count - np.searchsorted(changes, -changes, side="right")
-    below = np.searchsorted(changes, -changes, side="left")
-    total = (np.sum(above - below) + np.sign(changes).sum()) / 2
-    r = float(total / (count * (count + 1) / 2))
-    if abs(r) == 1:
-        return r, None
-    without_each = (total - (above - below)) / (count * (count - 1) / 2)
-    error = math.sqrt((count - 1) * without_each.var())
-    low, high = TTest(math.atanh(r), error / (1 - r**2), count - 1).interval()
-    return r, (math.tanh(low), math.tanh(high))
+    ranks = stats.rankdata(np.abs(changes))
+    r = float(np.sign(changes) @ ranks / ranks.sum())
+    spread = float(stats.norm.ppf(0.975) * np.linalg.norm(ranks) / ranks.sum()) ** 2
+    reach = math.sqrt(spread * (1 - r**2 + spread))
+    return r, (max((r - reach) / (1 + spread), -1), min((r + reach) / (1 + spread), 1))
 
 
 def paired_t(differences: Floats) -> TTest:
