@@ -16,6 +16,9 @@ SHARES = {
 FEWEST_AT_A_LIMIT, FEWEST_THAT_SHOW = 0.75, 0.5
 MOST_BY_GUESSING = 0.75
 """A rule of thumb that scores more than this gives the answers away."""
+SHEET_ONLY_ROWS = {"overlap", "failing", "return", "desiderata", "settings as fitted"}
+SHEET_ONLY_FIGURES = {"least_lead", "steps_asked"}
+"""The terminal leaves these out: they decide nothing, or a note says when they do."""
 
 
 def listed(figures: dict[str, float], check: str = "") -> str:
@@ -37,6 +40,16 @@ def row_text(finding: Finding) -> str:
 def audit_lines(findings: list[Finding]) -> list[str]:
     width = max(len(finding.check) for finding in findings)
     return [f"{row.check:{width}}  {row_text(row)}" for row in findings]
+
+
+def for_the_terminal(findings: list[Finding]) -> list[Finding]:
+    """The rows and figures on which a researcher would decide something."""
+
+    def trimmed(row: Finding) -> Finding:
+        kept = {name: row.figures[name] for name in row.figures if name not in SHEET_ONLY_FIGURES}
+        return row.model_copy(update={"figures": kept})
+
+    return [trimmed(row) for row in findings if row.check.partition(":")[0] not in SHEET_ONLY_ROWS]
 
 
 def cautions(manifest: Manifest) -> list[str]:

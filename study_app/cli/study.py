@@ -84,7 +84,7 @@ def generate(
     ] = False,
 ) -> None:
     """Make the study's clips and trials, audit them, and write the contact sheet."""
-    from stimuli.audit.text import audit_lines, cautions
+    from stimuli.audit.text import audit_lines, cautions, for_the_terminal
     from study_app.authoring.checking import study_to_generate, warn_without_mask
     from study_app.authoring.generating import generate_study
     from study_app.design.cautions import design_cautions
@@ -95,7 +95,8 @@ def generate(
     with progress_display() as progress:
         manifest, done, power = generate_study(loaded, database, progress, jobs, scheduler, renew)
     warn_without_mask(loaded, manifest.env)
-    print("Audit", *audit_lines(manifest.audit), sep="\n  ")
+    rows = audit_lines(for_the_terminal(manifest.audit))
+    print("Audit (the rest is on the contact sheet)", *rows, sep="\n  ")
     print(power)
     for caution in (*cautions(manifest), *design_cautions(loaded)):
         print(f"Note: {caution}")

@@ -1,10 +1,13 @@
-"""Under `strict`, the audit refuses a bundle that picking or drawing got wrong."""
+"""What the audit prints, and that under `strict` it refuses a bundle that was made wrongly."""
 
 import pytest
 
 from osf import UserError
+from stimuli.audit.text import cautions, row_text
+from stimuli.bundle import read_manifest
 from stimuli.render import renderer
 from stimuli.select.repeats import Repeats
+from tests.commands import run
 from tests.stimuli.studies import arm, edit, generated, write_tiny
 
 
@@ -19,6 +22,21 @@ def study(tmp_path):
     return write_tiny(
         tmp_path, arm("none", extra='selection = "random"'), 'game = "Pong"\nstrict = true'
     )
+
+
+@pytest.mark.long
+def test_the_terminal_gives_what_decides_something_and_the_sheet_gives_every_row(tmp_path):
+    write_tiny(tmp_path, arm("none") + arm("osf"))
+    printed = run("generate", tmp_path, "--jobs", 1).stdout
+    manifest = read_manifest(tmp_path / "bundle")
+    sheet = (tmp_path / "bundle/index.html").read_text(encoding="utf-8")
+    assert "the rest is on the contact sheet" in printed
+    for kept in ("balance:", "guessing:", "dry run:", "explanation:", "exposure:", "reach a limit"):
+        assert kept in printed
+    assert "expected session" in printed and all(note in printed for note in cautions(manifest))
+    for left_out in ("test states", "return:", "desiderata:", "distance", "least lead"):
+        assert left_out in sheet and left_out not in printed
+    assert all(row_text(row) in sheet for row in manifest.audit)
 
 
 @pytest.mark.long
