@@ -38,7 +38,9 @@ def measure_lines(measures: dict[str, float]) -> list[str]:
     lines = []
     for name, value in measures.items():
         unit = _measures().get(name, {}).get("unit", "")
-        lines.append(f"{listed({name: value})} {unit.removesuffix('s') if value == 1 else unit}")
+        if value == 1 and not unit.startswith("of "):
+            unit = unit.removesuffix("s")
+        lines.append(f"{listed({name: value})} {unit}")
     return [line.strip() for line in lines]
 
 

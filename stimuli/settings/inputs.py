@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from osf.agents.loading import load_agent
 from osf.agents.sources import agent_bytes, agent_file
 from osf.errors import UserError
 from osf.method.decisions import Situation, decider_for
@@ -82,6 +81,8 @@ def read_inputs(settings: StimuliSettings, folder: Path) -> Inputs:
 def _agent_content(name: str, settings: StimuliSettings, env: str, folder: Path) -> bytes:
     if not is_plugin(name):
         return agent_bytes(agent_file(name, env, folder))
+    from osf.agents.loading import load_agent  # Slow to load, and a file needs none of it.
+
     # A class may read its weights from anywhere, so its answers stand in for them.
     agent = load_agent(name, env, folder=folder, env_options=settings.game_options)
     with borrowed_simulators(agent.spec, 1) as [world]:

@@ -1,15 +1,13 @@
 """The `check` command: study.toml, its pages, plan, agents and bundle, with nothing generated."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from analysis.models import model_named
 from osf.errors import Fault, UserError
-from osf.games import Game, describe_game
+from osf.games import Game
 from osf.shell import quoted
-from osf.simulators.families import find_env
 from stimuli.build import load
 from stimuli.bundle import Manifest, read_manifest
 from stimuli.generate import keeps_piloted_trials
@@ -17,6 +15,7 @@ from stimuli.media.clips import check_media
 from stimuli.record.setup import Setup
 from stimuli.settings import SettingError
 from stimuli.settings.inputs import Inputs, read_inputs
+from study_app.authoring.reading import read_with_pages, warn_without_mask
 from study_app.authoring.translation import own_texts_reminder, translation_gaps
 from study_app.design import placeholder_error
 from study_app.design.cautions import design_cautions
@@ -25,16 +24,15 @@ from study_app.design.length import expected_minutes
 from study_app.design.outline import plan_faults, planned_outline
 from study_app.design.planned_power import power_statement
 from study_app.files.mistakes import Mistakes
-from study_app.files.toml_errors import read_toml
 from study_app.files.unpacked import is_unpacked_archive
 from study_app.hosting.home import refresh
 from study_app.store.phases import seen_bundles, study_design
-from study_app.study import Study, read_study, study_file_at
+from study_app.study import Study
 
 
 def check_study(path: Path, database: str | None) -> None:
     """Raise one error with all the mistakes, or else print warnings and the bundle's state."""
-    study, mistakes = _read_with_pages(path)
+    study, mistakes = read_with_pages(path)
     mistakes.add(plan_faults(study, planned_outline(study)))
     if mistakes.touch("stimuli") or is_unpacked_archive(study.folder):
         mistakes.raise_all()
@@ -62,25 +60,6 @@ def check_study(path: Path, database: str | None) -> None:
     names = ", ".join(condition.name for condition in study.stimuli.conditions)
     print(f"{study.file.path} is valid: {inputs.env or 'media'}, with the conditions {names}.")
     print(power_statement(study, _check_bundle(study, database, inputs, seen)))
-
-
-def study_to_generate(path: Path) -> Study:
-    """A plan that is not yet written does not stop the clips, but is listed with what does."""
-    study, mistakes = _read_with_pages(path)
-    if mistakes:
-        mistakes.add(plan_faults(study, planned_outline(study)))
-        mistakes.raise_all()
-    return study
-
-
-def warn_without_mask(study: Study, env: str) -> None:
-    has_mask = not env or describe_game(env, study.stimuli.game_info).mask is not None
-    if not has_mask and find_env(env)[0].shows_score:
-        print(
-            f"Warning: no score mask is known for {env}, so a score on the screen can give "
-            "answers away. Set mask, and rules, groups and labels, under [stimuli.game_info].",
-            file=sys.stderr,
-        )
 
 
 def _warnings(study: Study, setup: Setup | None) -> Iterator[str]:
@@ -116,12 +95,6 @@ def _check_bundle(
     if unfinished := placeholder_error(study, design):
         print(f"Before anyone takes part: {unfinished}")
     return design.manifest
-
-
-def _read_with_pages(path: Path) -> tuple[Study, Mistakes]:
-    study, mistakes = read_study(read_toml(study_file_at(path)))
-    mistakes.add(study.page_faults())
-    return study, mistakes
 
 
 @contextmanager

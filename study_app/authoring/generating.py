@@ -6,9 +6,9 @@ from typing import NamedTuple
 from analysis.formats import counted
 from osf.workers import Progress
 from stimuli.bundle import Manifest
+from stimuli.cache import Cache, key_of
 from stimuli.generate import generate, manifest_if_any
 from study_app.design.length import expected_minutes
-from study_app.design.planned_power import power_statement
 from study_app.store.phases import bundles_in_use
 from study_app.study import Study
 
@@ -28,13 +28,7 @@ def generate_study(
     scheduler: str | None = None,
     renew: bool = False,
 ) -> Generated:
-    power = ""
-
-    def remark(manifest: Manifest) -> str:
-        nonlocal power
-        power = power or power_statement(study, manifest)
-        return power
-
+    remark = partial(_remembered_power, study)
     before = manifest_if_any(study.folder / "bundle")
     with study.pointing_into_file():
         manifest, change = generate(
@@ -58,6 +52,17 @@ def generate_study(
         "keeps its trials. For today's, run `generate` with --renew",
     }[change]
     return Generated(manifest, done, remark(manifest))
+
+
+def _remembered_power(study: Study, manifest: Manifest) -> str:
+    """The statement of power. Loading its libraries would double the time of an unchanged study."""
+    cache = Cache(study.folder / ".cache")
+    key = key_of("power", study.file.text, manifest.stored())
+    if (known := cache.get(key)) is None:
+        from study_app.design.planned_power import power_statement
+
+        cache.put(key, known := power_statement(study, manifest).encode())
+    return known.decode()
 
 
 def _clips_made(before: Manifest | None, after: Manifest) -> str:

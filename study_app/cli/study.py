@@ -85,8 +85,8 @@ def generate(
 ) -> None:
     """Make the study's clips and trials, audit them, and write the contact sheet."""
     from stimuli.audit.text import audit_lines, cautions, for_the_terminal
-    from study_app.authoring.checking import study_to_generate, warn_without_mask
     from study_app.authoring.generating import generate_study
+    from study_app.authoring.reading import study_to_generate, warn_without_mask
     from study_app.design.cautions import design_cautions
     from study_app.hosting.home import refresh
 
