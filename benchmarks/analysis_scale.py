@@ -1,4 +1,4 @@
-"""`osf-study analyse` on a large export of simulated participants, beside the first release.
+"""`osf-study analyse` on a large export of simulated participants, beside the last release.
 
 python -m benchmarks.analysis_scale [--participants 10000]
 """

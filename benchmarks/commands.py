@@ -1,4 +1,4 @@
-"""Times osf-study as it is now, and as it was at the first release, which git's history holds."""
+"""Times osf-study as it is now, and as it was at the last release, which git's history holds."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-RELEASE = "4072b46"
+RELEASE = "cd247dd"
 CHECKOUT = Path(__file__).parents[1]
 
 

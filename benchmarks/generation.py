@@ -1,9 +1,10 @@
-"""`generate` on the pong template: beside the first release, unchanged, and at ten times the items.
+"""`generate` on the pong template: beside the last release, unchanged, and at ten times the items.
 
-python -m benchmarks.generation
+python -m benchmarks.generation [--large]
 """
 
 import re
+import sys
 import tempfile
 import time
 from functools import partial
@@ -47,8 +48,14 @@ def main():
         now = compare(partial(generate, RELEASE, release), partial(generate, "today", TODAY), 2)
         demo, large = root / "today0", template(TODAY, root / "large", 10)
         print(f"An emulator step takes {emulator_milliseconds():.2f} ms.")
-        TODAY.timed("unchanged", "generate", demo)
+        compare(
+            lambda _: release.timed(f"{RELEASE}, unchanged", "generate", root / f"{RELEASE}0"),
+            lambda _: TODAY.timed("today, unchanged", "generate", demo),
+            5,
+        )
         TODAY.timed("--help", "--help")
+        if "--large" not in sys.argv:
+            return
         ten = TODAY.timed("ten times the items in each set", "generate", large, "--jobs", 2)
         small, big = (read_manifest(each / "bundle") for each in (demo, large))
         print(f"{len(big.clip_ids())} clips take {ten / now:.1f} times as long as", end=" ")
