@@ -105,9 +105,9 @@ def two_replicas(folder, database):
         yield one, two
 
 
-def fetch(server, path, method="GET", **headers):
+def fetch(server, path, method="GET", body=None, **headers):
     connection = HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)
-    connection.request(method, path, headers=headers)
+    connection.request(method, path, body, headers)
     response = connection.getresponse()
     response.body = response.read()
     connection.close()

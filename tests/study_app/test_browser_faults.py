@@ -182,3 +182,16 @@ def test_a_clip_that_stalls_earlier_is_not_watched(server, tab):
     tab.page.wait_for_timeout(1500)
     expect(tab.page.get_by_role("button", name="Pause")).to_be_visible()
     expect(tab.next).to_be_disabled()
+
+
+def test_the_consent_page_is_read_and_answered_before_streamlits_script_comes(tmp_path, new_tab):
+    with Server(write_study(tmp_path).folder) as server:
+        tab, held = new_tab(), []
+        tab.page.route("**/static/js/index.*", lambda route: held.append(route))
+        tab.page.goto(server.url, wait_until="commit")
+        expect(tab.page.locator("main")).to_have_attribute("data-step", "consent")
+        tab.fill()
+        tab.page.locator("button[type=submit]").click()
+        [script] = held
+        script.continue_()
+        expect(tab.page.locator("main")).not_to_have_attribute("data-step", "consent")

@@ -1,11 +1,13 @@
 """The server as a process: what it serves, what it loads, and several on one database."""
 
 import asyncio
+import gzip
+import json
 import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import psutil
 import pytest
@@ -15,6 +17,7 @@ from study_app.export.folder import export_study
 from study_app.store import participants
 from study_app.store.address import database_url
 from study_app.store.database import Database
+from study_app.web.routes import streamlit_script
 from tests.study_app.people import answer_to
 from tests.study_app.servers import COMMAND, PATIENCE_SECONDS, Server, fetch, two_replicas
 from tests.study_app.sockets import connected
@@ -71,6 +74,23 @@ def test_only_clips_and_the_player_can_be_fetched(server):
     ):
         response = fetch(server, path)
         assert (response.status, response.body) == (404, b"Not found"), path
+
+
+def test_the_first_page_comes_without_the_socket_and_nothing_is_stored_that_way(server):
+    def post(**fields):
+        return fetch(server, "/open", "POST", urlencode({"token": "a" * 32} | fields))
+
+    assert json.loads(post().body)["page"]["step"] == "consent"
+    assert json.loads(post(action="withdraw", code="x").body)["page"]["step"] == "consent"
+    assert "page" not in json.loads(post(token="short").body)
+    assert post(query="x" * 40_000).status == 413
+
+
+def test_streamlits_script_is_compressed_for_whoever_can_take_that(server):
+    path = streamlit_script().removeprefix(".")
+    small, plain = fetch(server, path, **{"Accept-Encoding": "gzip"}), fetch(server, path)
+    assert gzip.decompress(small.body) == plain.body
+    assert len(small.body) < 800_000
 
 
 def test_the_monitor_and_previews_need_their_own_keys(server):
