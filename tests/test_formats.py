@@ -55,7 +55,7 @@ def test_its_bundle_gains_the_words_that_it_left_to_the_program():
     assert rules["osf"].keys() - rules["none"].keys() == {"longer_hold", "shorter_hold"}
 
 
-@pytest.mark.parametrize("release", ["1", "1-collecting", "2"])
+@pytest.mark.parametrize("release", ["1", "1-collecting", "2", "3"])
 def test_a_converted_manifest_is_read_again_unchanged_as_a_database_keeps_it(release):
     manifest = read_manifest(STORED.with_name(release) / "bundle")
     assert Manifest.model_validate_json(manifest.model_dump_json()) == manifest
