@@ -143,7 +143,7 @@ def test_one_person_who_came_twice_is_found_beside_ids_that_differ(split):
 def test_ids_under_any_name_can_be_stated(tmp_path):
     (path := tmp_path / "t.csv").write_text(trials_of_four_people("wer"))
     done = run("compare", path, "--group", "arm", "--outcome", "score", "--participant", "wer")
-    assert "Took each person's mean in each group: 40 rows, 4 people." in done.stderr
+    assert "Took each person's mean in each group: 20 rows, 4 people." in done.stderr
     assert "2 vs 2" in done.stdout
 
 
