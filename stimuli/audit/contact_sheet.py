@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from stimuli.audit.text import cautions, listed, row_text
+from stimuli.audit.text import cautions, listed, q_values_text, row_text
 from stimuli.bundle import Manifest
 from stimuli.bundle.wording import Wording
 
@@ -26,6 +26,7 @@ def contact_sheet(manifest: Manifest, wording: Wording, remark: str) -> str:
         alt=wording.alt,
         options=wording.options,
         listed=listed,
+        q_values=q_values_text,
         row_text=row_text,
         remark=remark,
         measure_lines=measure_lines,

@@ -32,6 +32,13 @@ def listed(figures: dict[str, float], check: str = "") -> str:
     return ", ".join(written(*figure) for figure in figures.items())
 
 
+def q_values_text(values: dict[str, float]) -> str:
+    """The best value and the others' distance from it, which rounding the values would hide."""
+    best = max(values, key=values.__getitem__)
+    others = (f"{name} {values[best] - values[name]:.2g} less" for name in values if name != best)
+    return ", ".join([listed({best: values[best]}), *others])
+
+
 def row_text(finding: Finding) -> str:
     unknown = (f"{name.replace('_', ' ')} unknown" for name in finding.unknown)
     return ", ".join(filter(None, [listed(finding.figures, finding.check), *unknown]))

@@ -192,7 +192,10 @@ def _notes(
     if kept := [name for name in asked if name not in public.withheld]:
         yield f"It holds {', '.join(kept)} by person. Check that together they identify nobody."
     if public.withheld:
-        yield f"{', '.join(public.withheld)}: by arm in the report. --keep adds them by person."
+        yield (
+            f"Each person's {', '.join(public.withheld)} are left out, and the report sums them up "
+            "by arm. To publish some by person, name them with --keep."
+        )
 
 
 def _as_json(content: object) -> bytes:

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from stimuli.audit.contact_sheet import measure_lines
-from stimuli.audit.text import listed
+from stimuli.audit.text import q_values_text
 from stimuli.bundle import Clip, ExplainedItem, Item, Trial
 from stimuli.bundle.wording import Wording
 from study_app.workbench.bench import plain
@@ -65,7 +65,7 @@ def show_words(item: Item, wording: Wording) -> None:
         st.text(wording.say(item.prompt))
         st.text(f"Key: {wording.options(item)[item.answer]}")
         if item.q_values:
-            st.caption(plain(f"Q, in value units: {listed(item.q_values)}"))
+            st.caption(plain(f"Q, in value units: {q_values_text(item.q_values)}"))
 
 
 def card_width(item: Item) -> int:

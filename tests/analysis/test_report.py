@@ -42,6 +42,10 @@ def prose(folder):
     return text
 
 
+def method_of(text):
+    return text.rpartition(" Method ")[2].partition("Appendix")[0]
+
+
 @pytest.mark.long
 def test_a_whole_report(report):
     plan = Plan(test="welch", equivalence_margin=0.1)
@@ -58,7 +62,7 @@ def test_a_whole_report(report):
     assert "<i>" not in text
 
     images = [base64.b64decode(each).decode() for each in re.findall(r'base64,([^"]+)', page)]
-    assert len(images) == len(list(folder.glob("figures/*.pdf"))) == 10
+    assert len(images) == len(list(folder.rglob("*.pdf"))) == 12
     assert all("SIMULATED DATA" in each and ODD_NAME in html.unescape(each) for each in images)
 
     results = json.loads((folder / "results.json").read_bytes())
@@ -71,9 +75,11 @@ def test_a_whole_report(report):
     scores = pd.read_csv(folder / "scores.csv")
     means = scores[scores["excluded"].isna()].groupby("condition")["prediction_accuracy"].mean()
     assert means["osf"] == pytest.approx(results["outcomes"][0]["planned"]["groups"][1]["mean"])
-    sentences = (folder / "results.txt").read_text("utf-8")
+    lead, appendix = (
+        (folder / name).read_text("utf-8") for name in ("results.txt", "appendix/results.txt")
+    )
     for part in ("Without exclusions: for", "OR = ", "50.0% (repeat last), accuracy was"):
-        assert part in sentences
+        assert part in appendix and part not in lead
 
 
 @pytest.mark.long
@@ -84,7 +90,7 @@ def test_the_same_export_gives_the_same_files(report):
     export = replace(SMALL, ratings=()).export()
     folder = report(export)
     first = files(folder)
-    (folder / "figures/ratings_9.pdf").write_bytes(first[folder / "figures/items.pdf"])  # Stale.
+    (folder / "appendix/ratings_9.pdf").write_bytes(first[folder / "appendix/items.pdf"])  # Stale.
     shuffled = export.responses.sample(frac=1, random_state=0)
     assert files(report(replace(export, responses=shuffled))) == first
 
@@ -160,7 +166,7 @@ def test_only_tests_that_ran_are_counted_or_named(report):
     world = replace(SMALL, effects=dict.fromkeys("abcd", 0), per_arm=1, ratings=())
     text = prose(report(world.export()))
     assert "Of the 6 planned contrasts, none could be tested" in text
-    method = text.rpartition("Method")[2]
+    method = method_of(text)
     assert "No conditions were compared" in method
     assert not re.search("Mann-Whitney|Kruskal|GEE|bootstrap|guessing", method)
 
@@ -168,7 +174,7 @@ def test_only_tests_that_ran_are_counted_or_named(report):
     export.participants.loc[export.participants["condition"] == "d", "status"] = "timed_out"
     text = prose(report(export))
     assert "Of the 6 planned contrasts, 3 could be tested, and 0 were significant" in text
-    assert re.findall("Mann-Whitney|Kruskal|GEE", text.rpartition("Method")[2]) == ["Mann-Whitney"]
+    assert re.findall("Mann-Whitney|Kruskal|GEE", method_of(text)) == ["Mann-Whitney"]
 
 
 def test_each_arm_meets_only_the_guessing_rules_that_it_can_see(report):
@@ -198,7 +204,7 @@ def test_the_report_names_labels_estimates_speed_masks_and_each_agents_delta(sma
     run("analyse", small_copy, "--simulated")
     text = prose(small_copy / "report")
     for part in (
-        r"Rarely or never: \d|Most days: \d",
+        r"(Rarely or never|Most days) ?\d",
         r"difference in means was \S+ percentage points, .*\(Welch 95% CI\)",
         "Clips played at 1 times the game's own speed, with the score .*masked",
         r"1 agent-choice item after 2 clips of [\d.]+ s",
@@ -221,5 +227,6 @@ def test_the_method_claims_no_factors_or_covariates_for_a_primary_that_was_not_t
     export = two_by_two(per_arm=4, ratings=(), dropout=0, inattentive=0).export()
     rows = export.responses
     rows.loc[rows["block"] == "pretest", ["answer", "correct", "credit"]] = "up", 1, 1
-    method = prose(report(export)).rpartition("Method")[2]
+    method = method_of(prose(report(export)))
+    assert "We simulated" in method
     assert not re.search("confirmatory|adjusted for the", method)

@@ -3,7 +3,7 @@
 import pytest
 
 from osf import UserError
-from stimuli.audit.text import cautions, row_text
+from stimuli.audit.text import cautions, q_values_text, row_text
 from stimuli.bundle import read_manifest
 from stimuli.render import renderer
 from stimuli.select.repeats import Repeats
@@ -62,3 +62,7 @@ def test_arms_whose_clips_differ_in_length_are_refused(study, monkeypatch):
 def test_too_few_trials_for_every_answer_are_refused(study):
     edit(study, "items = 6", 'items = 2, answers = ["up", "stay", "down"]')
     assert_refused(study, "2 prediction trials are not balanced over the 3 answers")
+
+
+def test_close_q_values_can_be_told_apart():
+    assert q_values_text({"left": -49.91, "right": -49.88}) == "right -49.9, left 0.03 less"

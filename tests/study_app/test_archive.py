@@ -71,7 +71,7 @@ def test_a_study_that_the_first_release_collected(tmp_path):
     assert sums == hashes
     assert {name.partition("/")[0] for name in sums} == {
         *("README.md", "study.toml", "wording.json", "materials.html", "versions.json"),
-        *("preregistration.md", "bundle", "export", "report"),
+        *("preregistration.md", "bundle", "export", "report", "refit.R"),
     }
     assert (root / "preregistration.md").read_bytes() == (
         STORED / "preregistration.md"
@@ -93,7 +93,7 @@ def test_a_study_that_the_first_release_collected(tmp_path):
     run("analyse", folder)
     ours, theirs = results_in(folder / "report"), results_in(root / "report")
     assert results_in(tmp_path / "again") == theirs | {"other_answers": []}
-    assert theirs | {"engagement": []} == ours | {"engagement": []}  # It has the durations.
+    assert theirs | WITHOUT_DURATIONS == ours | WITHOUT_DURATIONS
     primary = [
         each["outcomes"][0]["planned"] for each in (results_in(root / "report"), STORED_RESULTS)
     ]
@@ -125,7 +125,7 @@ def test_ids_that_were_completion_codes_are_replaced_and_the_results_stay(tmp_pa
     ours, theirs = results_in(study.folder / "report"), results_in(root / "report")
     # The id that matches nobody is not in the archive's plan.
     assert (len(ours.pop("deviations")), len(theirs.pop("deviations"))) == (2, 1)
-    assert ours | {"unknown_ids": [], "engagement": []} == theirs | {"engagement": []}
+    assert ours | {"unknown_ids": []} | WITHOUT_DURATIONS == theirs | WITHOUT_DURATIONS
     assert sum(arm["excluded"]["listed"] for arm in theirs["flow"]["arms"]) == 1
     [depth] = [each for each in theirs["outcomes"] if each["outcome"]["name"] == "depth"]
     assert depth["planned"]["pairs"][0]["p"] is not None

@@ -189,9 +189,9 @@ def test_the_consent_page_is_read_and_answered_before_streamlits_script_comes(tm
         tab, held = new_tab(), []
         tab.page.route("**/static/js/index.*", lambda route: held.append(route))
         tab.page.goto(server.url, wait_until="commit")
-        expect(tab.page.locator("main")).to_have_attribute("data-step", "consent")
+        expect(tab.page.locator("#study main")).to_have_attribute("data-step", "consent")
         tab.fill()
         tab.page.locator("button[type=submit]").click()
         [script] = held
         script.continue_()
-        expect(tab.page.locator("main")).not_to_have_attribute("data-step", "consent")
+        expect(tab.page.locator("#study main")).not_to_have_attribute("data-step", "consent")

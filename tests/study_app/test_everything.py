@@ -176,7 +176,7 @@ def test_the_report_describes_the_design_and_the_models(folder):
         term.keys() >= {"name", "estimate", "interval", "p"} for term in outcomes[0]["terms"]
     )
     assert (folder / "report/figures/1_prediction_accuracy_interaction.pdf").is_file()
-    text = (folder / "report/results.txt").read_text("utf-8")
+    text = "".join(path.read_text("utf-8") for path in folder.glob("report/**/results.txt"))
     for part in (
         "2 × 2 cells of explanation (none, osf) and summary (random, surprises)",
         "3 action-prediction trials on unseen states of “middling” (“pretest”)",

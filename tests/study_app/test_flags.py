@@ -75,7 +75,7 @@ def test_a_flag_excludes_only_where_the_plan_says_so(tmp_path):
     nobody, printed = excluded("")
     assert nobody == {}
     assert "The browser of 1 analysed participant reported" in printed
-    assert "Pasted text,analysed" in (tmp_path / "report/tables/flags.csv").read_text("utf-8")
+    assert "Pasted text,analysed" in (tmp_path / "report/appendix/flags.csv").read_text("utf-8")
     some, printed = excluded("automated = true\nmax_pastes = 0\nmax_reloads = 3")
     assert some == {"bot": "automated", "paster": "pastes"}
     assert "The browser of" not in printed

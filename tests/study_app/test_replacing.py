@@ -122,9 +122,9 @@ def test_analyse_deletes_its_own_stale_files_and_no_others(tmp_path):
     report = tmp_path / "report"
     ours = set(files_of(report))
     copies = {
-        "figures/mine.pdf": "figures/items.pdf",
+        "figures/mine.pdf": "appendix/items.pdf",
         "figures/1_prediction_accuracy_final.pdf": "figures/1_prediction_accuracy.pdf",
-        "figures/ratings_9.pdf": "index.html",
+        "appendix/ratings_9.pdf": "index.html",
         "tables/flow_edited.tex": "tables/flow.tex",
         "tables/flow_edited.csv": "tables/flow.csv",
     }

@@ -45,7 +45,7 @@ def summary(results: Results) -> Iterator[str]:
 def _means(result: OutcomeResult) -> str:
     style, planned = result.outcome.show_score, result.planned
     means = ", ".join(
-        f"{'not measured' if group.mean is None else style(group.mean)} in “{group.name}”"
+        f"{'unknown' if group.mean is None else style(group.mean)} in “{group.name}”"
         for group in planned.groups
     )
     return f"Mean {result.outcome.label.lower()} was {means}."
