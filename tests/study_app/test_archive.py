@@ -36,6 +36,7 @@ from tests.study_app.studies import READY, read_table, rewrite, write_study
 from tests.study_app.test_upgrade import STORED, STORED_RESULTS, p_values
 
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+")
+WITHOUT_DURATIONS = {"engagement": [], "session_minutes": 0}
 
 
 def archived(folder, *flags):
