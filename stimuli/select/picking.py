@@ -17,6 +17,8 @@ MOST_MISSES_IN_A_ROW = 25
 """The most states of one batch that may fail the slow tests before the batch is given up."""
 PATIENT_EPISODES = 5
 """No more are played for a need once so many in a row gave only states that were refused."""
+WORTH_PLAYING_FOR = 8
+"""So many states for one need are worth more episodes, however many more were asked for."""
 MOST_ROUNDS = 4
 
 
@@ -158,7 +160,8 @@ class Picker:
             return False
         alike = [other.is_filled for other in self.slots if other.need is need]
         # Three more than were found is about the upper end of a 95% interval.
-        is_likely = (sum(alike) + 3) * self._recorder.most_episodes >= len(alike) * played
+        wanted = min(len(alike), WORTH_PLAYING_FOR) if self._may_concede else len(alike)
+        is_likely = (sum(alike) + 3) * self._recorder.most_episodes >= wanted * played
         return is_likely and bool(self._recorder.next_batch(slot.pool))
 
     def _filled_beside(self, slot: Slot) -> list[Slot]:

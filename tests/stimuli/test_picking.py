@@ -196,6 +196,16 @@ def test_a_hopeless_order_is_found_out_before_all_episodes_are_played():
     assert len(loops.batches[slots[0].pool]) <= 2
 
 
+def test_asking_for_too_many_items_does_not_give_fewer():
+    def found(asked):
+        loops = Loops(0, most_episodes=30)
+        slots = loops.slots(Purpose.TEST, asked, offered=1)
+        loops.fill(slots, may_concede=True)
+        return sum(slot.is_filled for slot in slots)
+
+    assert found(100) >= found(8) == 8
+
+
 def test_episodes_are_played_only_while_a_slot_is_short():
     loops = Loops(0, most_episodes=30)
     slots = loops.slots(Purpose.TEST, 3, offered=1)
