@@ -17,7 +17,6 @@ from streamlit.file_util import get_static_dir
 from study_app.web.routes import FOR_GOOD, not_found, streamlit_script
 
 _STREAMLIT_ENDPOINTS = {"/_stcore/health", "/_stcore/host-config"}
-_COMPRESSED = FOR_GOOD | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
 
 
 class Gate:
@@ -26,14 +25,14 @@ class Gate:
         client = Path(get_static_dir())
         files = (path for path in client.glob("static/**/*") if path.is_file())
         self._files = {f"/{path.relative_to(client).as_posix()}": path for path in files}
-        _compressed(client / streamlit_script())  # So that nobody waits for it.
+        _content(client / streamlit_script(), True)  # So that nobody waits for it.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] == "http":
             file = self._files.get(scope["path"])
-            if file and file.suffix == ".js" and _takes_gzip(scope):
-                app = Response(_compressed(file), 200, _COMPRESSED, "text/javascript")
+            if file and file.suffix == ".js":
+                app = _script_response(file, scope)
             elif not file and not self._is_known(scope):
                 app = not_found()
         await app(scope, receive, send)
@@ -44,11 +43,16 @@ class Gate:
         return any(route.matches(scope)[0] == Match.FULL for route in self._routes)
 
 
-def _takes_gzip(scope: Scope) -> bool:
-    return "gzip" in Headers(scope=scope).get("accept-encoding", "")
+def _script_response(path: Path, scope: Scope) -> Response:
+    is_compressed = "gzip" in Headers(scope=scope).get("accept-encoding", "")
+    headers = FOR_GOOD | {"Vary": "Accept-Encoding"}
+    if is_compressed:
+        headers["Content-Encoding"] = "gzip"
+    return Response(_content(path, is_compressed), 200, headers, "text/javascript")
 
 
 @cache
-def _compressed(script: Path) -> bytes:
-    """Every newcomer fetches these megabytes, which Streamlit would read and send as they are."""
-    return gzip.compress(script.read_bytes(), compresslevel=6)
+def _content(script: Path, is_compressed: bool) -> bytes:
+    """Every newcomer fetches these megabytes, which Streamlit would read piece by piece."""
+    content = script.read_bytes()
+    return gzip.compress(content, compresslevel=6) if is_compressed else content
