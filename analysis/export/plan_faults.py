@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.export.outline import Outcome, Outline
-from analysis.models import DEFAULT_WITHIN, adjusting_models, model_named
+from analysis.models import DEFAULT_MODEL, DEFAULT_WITHIN, adjusting_models, model_named
 from analysis.plan import Plan
 from osf.errors import Fault, UserError, suggest
 
@@ -44,6 +44,8 @@ def faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
 
 
 def _test_faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
+    if plan.test == (DEFAULT_WITHIN if outline.within else DEFAULT_MODEL) and not plan.covariates:
+        return  # Loading a model's libraries would double a server's memory.
     try:
         model = model_named(plan.test)
     except ModuleNotFoundError:  # A host has no SciPy. `deploy` has checked its plan.

@@ -113,7 +113,8 @@ def test_serving_loads_neither_torch_nor_the_emulator(server):
     asyncio.run(take_part([server.url]))
     mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
     assert "pydantic_core" in mapped
-    assert [name for name in ("/torch/", "/ale_py/", "/cv2/", "/av/") if name in mapped] == []
+    heavy = "/torch/", "/ale_py/", "/cv2/", "/av/", "/scipy/", "/pandas/"
+    assert [name for name in heavy if name in mapped] == []
 
 
 def test_serving_warns_of_a_placeholder_and_of_a_freeze_in_another_database(server):
