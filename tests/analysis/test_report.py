@@ -230,3 +230,8 @@ def test_the_method_claims_no_factors_or_covariates_for_a_primary_that_was_not_t
     method = method_of(prose(report(export)))
     assert "We simulated" in method
     assert not re.search("confirmatory|adjusted for the", method)
+
+
+def test_an_export_without_an_order_has_its_tasks_in_turn():
+    design = SMALL.export().design.model_copy(update={"order": []})
+    assert re.search("teaching clips.*then.*prediction", procedure(design))

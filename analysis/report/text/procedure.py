@@ -43,7 +43,8 @@ def counterbalancing(design: DesignRecord) -> Iterator[str]:
 
 def procedure(design: DesignRecord) -> str:
     """The session's blocks in words. Closing questionnaires are left to the lines on measures."""
-    order, repeated = list(design.order), design.within.repeated if design.within else []
+    order = list(design.order or (task.name for task in design.tasks))
+    repeated = design.within.repeated if design.within else []
     shown = {task.name for task in design.tasks} | {page.name for page in design.pages}
     while isinstance(order[-1], str) and order[-1] not in {*shown, *repeated}:
         order.pop()
