@@ -57,7 +57,8 @@ def generate_study(
 def _remembered_power(study: Study, manifest: Manifest) -> str:
     """The statement of power. Loading its libraries would double the time of an unchanged study."""
     cache = Cache(study.folder / ".cache")
-    key = key_of("power", study.file.text, manifest.stored())
+    # The session has the included questionnaires, which the file's text lacks.
+    key = key_of("power", study.file.text, study.session, manifest.stored())
     if (known := cache.get(key)) is None:
         from study_app.design.planned_power import power_statement
 
