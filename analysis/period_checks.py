@@ -32,7 +32,7 @@ def period_checks(sample: Sample, outcome: str) -> PeriodChecks | None:
         for n in range(1, within.periods + 1)
     ]
     checks = PeriodChecks(means, sample.compare(outcome, people, test=OF_SCORES))
-    if outcome != sample.plan.primary or outcome in within.rankings:
+    if outcome != sample.plan.primary or sample.outcomes[outcome].is_ranking:
         return checks
     checks = replace(checks, first_period=sample.compare(outcome, people, period == 1))
     if len(leavers := _later_leavers(sample)):

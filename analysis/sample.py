@@ -80,20 +80,22 @@ class Sample:
         design, block = self.export.design, self.outcomes[outcome].block
         conditions = self.outcomes[outcome].conditions
         known, names = self.scores_of(people, among), self.covariates_of(outcome)
-        met = self.periods.loc[known.index]
-        if design.within and not design.within.rotates_sets:  # A set then goes with a person.
-            met = met.assign(stimulus_set="")
-        is_repeated, trials = self._is_repeated(outcome, among), None
+        periods, trials = {}, None
+        if is_repeated := self._is_repeated(outcome, among):
+            met = self.periods.loc[known.index]
+            if design.within and not design.within.rotates_sets:  # A set then goes with a person.
+                met = met.assign(stimulus_set="")
+            rows = met.reset_index()
+            periods = {name: rows[rows["condition"] == name] for name in conditions}
         if block and test and model_named(test).fits_trials(len(design.scored_trials(block))):
             columns = known[names].dropna().rename(columns=covariate_column)
             columns = columns.assign(period=met["period"]) if is_repeated else columns
             trials = joined(scored_trials(self.export, block), columns)
-        rows = met.reset_index()
         return Predictors(
             design.factors,
             {name: _by_condition(known[name], conditions) for name in names},
             trials,
-            {name: rows[rows["condition"] == name] for name in conditions if is_repeated},
+            periods,
             design.within.factors if design.within and self.outcomes[outcome].is_ranking else [],
         )
 

@@ -172,10 +172,8 @@ def compare(
 ) -> Comparison:
     """Describe the groups and test the contrasts. A missing value is NaN."""
     values = _tied_across_groups(values)
-    groups, predictors = (
-        [describe(name, values[name]) for name in values],
-        predictors or Predictors(),
-    )
+    groups = [describe(name, values[name]) for name in values]
+    predictors = predictors or Predictors()
     described = Comparison(test, alpha, groups, None, None, [Pair(a, b) for a, b in contrasts])
     described = described.tested(lambda pair: _with_difference(values, predictors, pair))
     comparison = model_named(test).run(described, values, predictors)

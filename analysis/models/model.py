@@ -102,8 +102,6 @@ class Model(ABC):
     """Stands under the table of all outcomes."""
     if_means_disagree = ""
     """Explains a significant test beside an interval of the means that includes zero."""
-    if_no_interval = "the groups do not overlap"
-    """Why its effect size can lack an interval."""
 
     @property
     def tested_effect(self) -> Effect:

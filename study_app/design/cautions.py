@@ -16,9 +16,8 @@ def design_cautions(study: Study) -> Iterator[str]:
             "a page by condition."
         )
     for page in session.questionnaires if session.within else ():
-        is_scored = any(question.within(page).record().scale for question in page.questions)
         is_placed = any(page.name in names_in(entry) for entry in session.order or ())
-        if is_scored and not (page.beside or is_placed):
+        if page.gives_a_score and not (page.beside or is_placed):
             yield (
                 f"session.order leaves out '{page.name}', so it is asked once at the end, and "
                 "cannot compare the conditions that a participant meets. Put it into the repeat."

@@ -1,6 +1,7 @@
 """The estimate of a session's length."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from stimuli.audit.exposure import WORDS_A_SECOND, task_seconds
 from stimuli.bundle import Manifest
@@ -16,7 +17,7 @@ NEW_PERIOD_SECONDS = 60
 
 def expected_minutes(study: Study, manifest: Manifest) -> float:
     """A session's minutes in the longest arm."""
-    by_arm = {arm.name: _block_seconds(study, manifest, arm.name) for arm in manifest.conditions}
+    by_arm = dict(_block_seconds(study, manifest))
     totals = [sum(blocks.values()) for blocks in by_arm.values()]
     if within := within_record(study.stimuli, study.session):
         totals = [
@@ -28,18 +29,21 @@ def expected_minutes(study: Study, manifest: Manifest) -> float:
     return round((OPENING_AND_CHECKS_SECONDS + max(totals)) / 60, 1)
 
 
-def _block_seconds(study: Study, manifest: Manifest, condition: str) -> dict[str, float]:
-    tasks, seconds = manifest.sets[0].tasks, defaultdict[str, float](float)
-    for name, task in tasks.items():
-        seconds[name] += task_seconds(task, condition)
-    for question in question_records(study.stimuli, study.session):
-        if question.is_asked_in(condition):
-            seconds[question.asked_in] += Question.kinds()[question.kind].seconds
+def _block_seconds(study: Study, manifest: Manifest) -> Iterator[tuple[str, dict[str, float]]]:
+    """Each condition, with its seconds by block."""
+    questions = list(question_records(study.stimuli, study.session))
     contents = study.read_pages()
-    for *_, page in study.session.listed_pages():
-        if page.is_shown_to(condition):
-            seconds[page.name] += page.seconds()
-            if content := contents.get(page.name):
-                seconds[page.name] += len(content.source.split()) / WORDS_A_SECOND
-                seconds[page.name] += PICTURE_SECONDS * len(content.pictures)
-    return seconds
+    for condition in (arm.name for arm in manifest.conditions):
+        seconds = defaultdict[str, float](float)
+        for name, task in manifest.sets[0].tasks.items():
+            seconds[name] += task_seconds(task, condition)
+        for question in questions:
+            if question.is_asked_in(condition):
+                seconds[question.asked_in] += Question.kinds()[question.kind].seconds
+        for *_, page in study.session.listed_pages():
+            if page.is_shown_to(condition):
+                seconds[page.name] += page.seconds()
+                if content := contents.get(page.name):
+                    seconds[page.name] += len(content.source.split()) / WORDS_A_SECOND
+                    seconds[page.name] += PICTURE_SECONDS * len(content.pictures)
+        yield condition, seconds

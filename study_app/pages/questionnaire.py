@@ -100,6 +100,10 @@ class Questionnaire(SharedKeys, ListedPage):
     def beside(self) -> str | None:
         return self.about if self.each else None
 
+    @property
+    def gives_a_score(self) -> bool:
+        return any(question.within(self).record().scale for question in self.questions)
+
     def is_shown_to(self, condition: str) -> bool:
         return bool(self.asked_of(condition))
 

@@ -88,9 +88,7 @@ def _likely_order(stimuli: StimuliSettings, session: Session) -> str:
     """An order that repeats all but the questionnaires that give no score."""
     blocks = all_blocks(session, [task.name for task in planned_tasks(stimuli)])
     once = {page.name for page in session.rankings}
-    for page in session.questionnaires:
-        if not any(question.within(page).record().scale for question in page.questions):
-            once.add(page.name)
+    once |= {page.name for page in session.questionnaires if not page.gives_a_score}
     repeated = [block.name for block in blocks if block.name not in once]
     return f"order = [{{ repeat = {json.dumps(repeated)} }}]"
 

@@ -83,7 +83,7 @@ def pairs_table(
     if other:
         notes.append(f"Different people get the {other.title}, with {other.effect.name}.")
     if any(pair.p is not None and not pair.effect_interval for pair in pairs):
-        notes.append(f"There is no interval where {model.if_no_interval}.")
+        notes.append("There is no interval where the groups do not overlap.")
     return Table(name, title, columns, rows, notes)
 
 

@@ -126,7 +126,7 @@ def pair_statistics(pair: Pair, comparison: Comparison) -> str:
     size, interval = effect.of(pair)
     text = f"{test}, {p}, {effect.name} = {effect.style(size or 0)}"
     if not interval:
-        return f"{text} (no interval, as {model.if_no_interval})"
+        return f"{text} (no interval, as the groups do not overlap)"
     return f"{text}, 95% CI {span(interval, effect.style)}"
 
 
