@@ -6,6 +6,11 @@ function nearestVideo(element) {
   return element && (element.querySelector("video") ?? nearestVideo(element.parentElement));
 }
 
+// Streamlit's own autoplay is spent by a video's first render, even one that React throws away.
+function startOnce(video) {
+  if (video.paused && video.played.length === 0) video.play().catch(() => {});
+}
+
 export default function ({ data, parentElement: root }) {
   const row = Object.assign(document.createElement("div"), { className: "cues" });
   const lines = data.panels.map(() => Object.assign(document.createElement("div"), { dir: "auto" }));
@@ -15,16 +20,18 @@ export default function ({ data, parentElement: root }) {
 
   // The video is looked for each time, as Streamlit may draw it later or replace it.
   function update() {
-    const time = data.stillAt ?? nearestVideo(root.host)?.currentTime ?? 0;
+    const video = nearestVideo(root.host);
+    if (data.autoplay && video) startOnce(video);
+    const time = data.stillAt ?? video?.currentTime ?? 0;
     data.panels.forEach((cues, panel) => {
       const text = cues.findLast((cue) => cue.start <= time)?.text ?? "";
       if (lines[panel].textContent !== text) lines[panel].textContent = text;
     });
   }
 
-  const stop = () => clearInterval(timers.get(root));
-  stop();
+  clearInterval(timers.get(root));
   update();
-  timers.set(root, setInterval(update, TICK_MILLISECONDS));
-  return stop;
+  const timer = setInterval(update, TICK_MILLISECONDS);
+  timers.set(root, timer);
+  return () => clearInterval(timer); // This call's own: Streamlit may clean up after the next.
 }

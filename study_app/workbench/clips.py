@@ -24,7 +24,9 @@ def show_panel_labels(clip: Clip, wording: Wording) -> None:
         column.text(wording.say(label), width="stretch", text_alignment="center")
 
 
-def show_cues(clip: Clip, wording: Wording, key: str, is_still: bool = False) -> None:
+def show_cues(
+    clip: Clip, wording: Wording, key: str, is_still: bool = False, autoplay: bool = False
+) -> None:
     """A line under each panel. It follows the video in its container, or suits the clip's still."""
     if not clip.cues:
         return
@@ -37,7 +39,7 @@ def show_cues(clip: Clip, wording: Wording, key: str, is_still: bool = False) ->
         for panel in range(len(clip.panels))
     ]
     last_pause = clip.markers[-1].start if clip.markers else clip.seconds
-    data = {"panels": panels, "stillAt": last_pause if is_still else None}
+    data = {"panels": panels, "stillAt": last_pause if is_still else None, "autoplay": autoplay}
     _cue_lines()(data=data, key=f"cues of {key}")
 
 

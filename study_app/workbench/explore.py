@@ -164,8 +164,8 @@ def _side_by_side(
     wording = explored.wording(bench.study.session.text)
     with st.container(width=clip.width * 4 // 5):
         show_panel_labels(clip, wording)
-        st.video(video, autoplay=True, muted=True, loop=True)
-        show_cues(clip, wording, "explored")
+        st.video(video, muted=True, loop=True)
+        show_cues(clip, wording, "explored", autoplay=True)
         st.text(wording.say(caption))
 
 

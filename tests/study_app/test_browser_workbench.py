@@ -27,6 +27,7 @@ from tests.study_app.servers import fetch, wait_until
 from tests.study_app.workbenches import workbench
 
 LONG = {"timeout": 180_000}
+PLAYS = "document.querySelector('video')?.currentTime > 0"
 MARKUP = "*a* <b>b</b> :red[c] [d](http://localhost/) $e$ -> :streamlit:"
 
 
@@ -102,7 +103,7 @@ def test_the_limit_and_the_clip_follow_the_step_and_delta(open_page, served):
     [hold] = osf.find_holds(agent, episode, [item.step], osf.StoppingRule(float(delta), 30))
     assert int(shown) == hold.steps < steps
     wait_until(lambda: shown_clip() != item.clip.id)
-    page.wait_for_function("document.querySelector('video')?.currentTime > 0")
+    page.wait_for_function(PLAYS)
 
     press(page, "Save the paper's figure")
     expect(page.get_by_text("Saved ")).to_be_visible(**LONG)
@@ -177,11 +178,35 @@ def test_a_clips_cues_follow_it_and_a_still_has_those_of_its_pause(open_page, se
     expect(lines).to_have_text(cues_at(clip.markers[-1].start))
 
 
+def test_cues_outlive_the_late_clean_up_of_an_earlier_call(new_tab):
+    """Streamlit cleans up in this order when it draws a component again while its script loads."""
+    page = new_tab().page
+    page.set_content("<div><video></video><div id='host'></div></div>")
+    page.evaluate(
+        """async (script) => {
+          const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+          const { default: draw } = await import(url);
+          const parentElement = document.querySelector("#host").attachShadow({ mode: "open" });
+          const data = { panels: [[{ start: 0, text: "Playing" }, { start: 1, text: "Paused" }]] };
+          const cleanUp = draw({ data, parentElement });
+          draw({ data, parentElement });
+          cleanUp();
+          document.querySelector("video").currentTime = 2;
+        }""",
+        (DOCS.parent / "study_app/workbench/clips.js").read_text(encoding="utf-8"),
+    )
+    expect(page.locator(".cues")).to_have_text("Paused")
+
+
 def test_on_mountain_car_delta_is_typed_lowered_and_kept(open_page, served, tmp_path):
     run("init", tmp_path / "car", "--template", "mountain-car")
     page = open_page("", tmp_path / "car")
     box = page.get_by_label("δ", exact=True)
+    page.wait_for_function(PLAYS, **LONG)
     expect(page.locator(".cues")).to_contain_text("Paused", **LONG)
+    page.locator("video").evaluate("video => video.pause()")
+    page.wait_for_timeout(300)
+    assert page.locator("video").evaluate("video => video.paused")
     own = float(box.input_value())
     page.get_by_role("slider").press("ArrowLeft")
     wait_until(lambda: own / 2 < float(box.input_value()) < own)
