@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.export.reading import Export
-from analysis.models import model_named
+from analysis.models import MODELS, model_named
 from analysis.models.comparisons import Comparison, Contrast, Predictors, compare, covariate_column
 from analysis.outcomes.exclusions import exclusion_reasons
 from analysis.outcomes.scores import joined, outcomes, score, scored_trials, with_groups
@@ -63,8 +63,8 @@ class Sample:
     ) -> Comparison:
         """The planned test, or its counterpart where nobody has two scores to pair."""
         test = test or self.plan.test
-        if not (self._is_repeated(outcome, among) or model_named(test).compares_between):
-            test = model_named(test).counterpart
+        if not (self._is_repeated(outcome, among) or MODELS[test].compares_between):
+            test = MODELS[test].counterpart
         return compare(
             self.values(outcome, people, among),
             self.contrasts_of(outcome),

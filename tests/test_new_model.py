@@ -34,7 +34,7 @@ def run_with_new_model(tmp_path):
     """Runs osf-study on a copy of `analysis` that has the new file and the new line."""
     models = shutil.copytree(ROOT / "analysis", tmp_path / "source/analysis") / "models"
     shutil.copy(ROOT / "tests/student_model.py", models / "student.py")
-    line = '    "student": "analysis.models.student:StudentModel",\n'
+    line = '    "student": Listing("analysis.models.student:StudentModel"),\n'
     registry = (models / "__init__.py").read_text("utf-8")
     registry = registry.replace("MODELS = {\n", "MODELS = {\n" + line)
     (models / "__init__.py").write_text(registry, "utf-8")
@@ -85,7 +85,7 @@ def mentions(path):
     if path.suffix != ".py":
         return {name for name in MODELS if re.search(f"[\"']{name}[\"']", text)}, set()
     strings = {node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant)}
-    modules = {name: place.partition(":")[0] for name, place in MODELS.items()}
+    modules = {name: model.reference.partition(":")[0] for name, model in MODELS.items()}
     return MODELS.keys() & strings, {name for name in MODELS if f"from {modules[name]} " in text}
 
 
@@ -98,12 +98,7 @@ def test_nothing_outside_a_models_own_file_knows_its_name():
                 found[path.relative_to(ROOT).as_posix()] = named | imported
     assert found == {
         "analysis/models/__init__.py": set(MODELS),
-        "analysis/models/mixed.py": {"linear"},  # Its base class, and its fallback.
-        # Each names its counterpart in the other kind of design.
-        "analysis/models/mann_whitney.py": {"wilcoxon"},
-        "analysis/models/within/wilcoxon.py": {"mann-whitney"},
-        "analysis/models/welch.py": {"paired-t"},
-        "analysis/models/within/paired_t.py": {"welch"},
+        "analysis/models/mixed.py": {"linear"},  # Its base class.
     }
 
 
@@ -111,10 +106,12 @@ def test_a_host_checks_a_plan_with_covariates_though_it_cannot_load_the_model():
     on_a_host = """
 import sys
 sys.modules["scipy"] = sys.modules["pandas"] = None
-from analysis.export.plan_faults import check_plan
+from analysis.export.plan_faults import check_plan, faults
 from analysis.export.schema import DesignRecord
 design = DesignRecord.model_validate_json(sys.stdin.read())
 check_plan(design.plan, design.outline())
+refused = design.plan.model_copy(update={"test": "welch"})
+assert [fault.key for fault in faults(refused, design.outline())] == [("analysis", "covariates")]
 """
     design = read_export(ROOT / "tests/formats/2/export").design
     assert design.plan.covariates

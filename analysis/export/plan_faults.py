@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.export.outline import Outcome, Outline
-from analysis.models import DEFAULT_MODEL, DEFAULT_WITHIN, adjusting_models, model_named
+from analysis.models import DEFAULT_WITHIN, MODELS, adjusting_models
 from analysis.plan import Plan
 from osf.errors import Fault, UserError, suggest
 
@@ -44,12 +44,7 @@ def faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
 
 
 def _test_faults(plan: Plan, outline: Outline) -> Iterator[Fault]:
-    if plan.test == (DEFAULT_WITHIN if outline.within else DEFAULT_MODEL) and not plan.covariates:
-        return  # Loading a model's libraries would double a server's memory.
-    try:
-        model = model_named(plan.test)
-    except ModuleNotFoundError:  # A host has no SciPy. `deploy` has checked its plan.
-        return
+    model = MODELS[plan.test]
     if plan.covariates and not model.adjusts:
         advice = f"Set test = {adjusting_models()}, or remove them."
         problem = f'the test "{plan.test}" takes none. {advice}'

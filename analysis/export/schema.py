@@ -16,7 +16,7 @@ from analysis.export.outline import AnsweredTask, Outline
 from analysis.export.questions import QuestionRecord
 from analysis.export.tasks import AnyTaskRecord
 from analysis.export.within import WithinRecord
-from analysis.models import model_named
+from analysis.models import MODELS
 from analysis.plan import Plan
 
 EXPORT_FORMAT = 3
@@ -228,7 +228,7 @@ class DesignRecord(_Record):
     def tests_factors(self) -> bool:
         """Whether the confirmatory tests are main effects and interactions, and not contrasts."""
         is_crossed = len(self.conditions[0].factors) > 1
-        return is_crossed and model_named(self.plan.test).adjusts and not self.plan.contrasts
+        return is_crossed and MODELS[self.plan.test].adjusts and not self.plan.contrasts
 
     @property
     def timed_task(self) -> str | None:

@@ -31,7 +31,6 @@ class LinearModel(Model):
     )
     statistic = Statistic("t", has_df=True)
     effect = Effect("Cohen's d", "d")
-    adjusts = compares_within = True
     interval_name, interval_source = "least-squares", "a least-squares"
     exceptions = ""
     """The preregistration's sentence on outcomes that get another model."""

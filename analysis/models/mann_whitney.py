@@ -18,7 +18,6 @@ class MannWhitneyModel(TwoGroupModel):
     details = " (with tie and continuity corrections, or exact for the smallest groups)"
     statistic = Statistic("U", half)
     effect = Effect("rank-biserial r", "r", bounded)
-    counterpart = "wilcoxon"
     if_means_disagree = "The test compares ranks, so it need not agree with the means."
 
     def fit(self, pair: Pair, a: Floats, b: Floats) -> Pair:

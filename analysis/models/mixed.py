@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.formats import listed
+from analysis.models import OF_SCORES
 from analysis.models.comparisons import Comparison, Pair, Predictors, covariate_column, present
 from analysis.models.linear import LinearModel, with_tests
 from analysis.models.model import Effect, PlannedTests, Tested
@@ -17,7 +18,6 @@ from analysis.stats.means import TTest
 from analysis.stats.mixed import NOT_CONVERGED, load_gpboost, logistic_mixed
 from analysis.stats.trials import LEAST_ITEMS
 
-FALLBACK = "linear"
 _ITEMS_AND_TESTS = (
     "of items and of items within conditions; Wald tests with variances scaled by n / (n − p) for "
     "n participants and p fixed effects, and with the degrees of freedom of the items where the "
@@ -33,7 +33,7 @@ class MixedModel(LinearModel):
         f"participants; random intercepts {_ITEMS_AND_TESTS})"
     )
     tested_effect = Effect("OR", "OR", field="odds_ratio", in_notes="odds ratios")
-    needs_trials, fallback = True, FALLBACK
+    needs_trials, fallback = True, OF_SCORES
     libraries = ("gpboost",)
     unit = "log odds"
     overview_note = "For an accuracy, p is the mixed model's, and d the linear model's."
@@ -50,7 +50,7 @@ class MixedModel(LinearModel):
     ) -> Comparison:
         linear = super().run(comparison, values, predictors)
         if (trials := predictors.trials) is None:
-            return replace(linear, test=FALLBACK)
+            return replace(linear, test=OF_SCORES)
         samples = {name: present(scores) for name, scores in values.items()}
         arms = [name for name in samples if len(samples[name]) > 1]
         # Sizes in accuracy and in d are the linear model's, to stand beside other outcomes'.
@@ -78,22 +78,22 @@ class MixedModel(LinearModel):
 
     def for_power(self, scenario: Scenario, items: int) -> Scenario:
         if not self.fits_trials(items):
-            return replace(scenario, test=FALLBACK)
+            return replace(scenario, test=OF_SCORES)
         assumption = "; the same effect on every item, for which least squares stands in"
         return replace(scenario, items=items, assumption=scenario.assumption + assumption)
 
     def fitted_sentences(self, planned: PlannedTests, tested: Tested) -> Iterator[str]:
-        by_trial = [label for label, comparison in tested.outcomes if comparison.test != FALLBACK]
+        by_trial = [label for label, comparison in tested.outcomes if comparison.test != OF_SCORES]
         if by_trial:
             how = f"trial by trial, by {self.title}s{self.described(planned)}, in gpboost"
             yield f"We analysed {listed(by_trial)} {how}."
         if len(by_trial) < len(tested.outcomes):
             what = "other outcomes" if by_trial else "participants' scores"
-            yield f"We analysed {what} by {LinearModel.title}s{LinearModel().described(planned)}."
+            yield f"We analysed {what} by {LinearModel.title}s{LinearModel(self.listing).described(planned)}."
 
     def warnings(self, label: str, comparison: Comparison) -> Iterator[str]:
         if not comparison.converged:
             yield (
-                f'For {label}, {NOT_CONVERGED}, so it gives no test. The test "{FALLBACK}" needs '
+                f'For {label}, {NOT_CONVERGED}, so it gives no test. The test "{OF_SCORES}" needs '
                 "no convergence; report a change to it as a deviation."
             )

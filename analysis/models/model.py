@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.formats import Format, decimal
+from analysis.models import Listing
 from analysis.models.comparisons import Comparison, Pair, Predictors
 from analysis.models.scenario import Scenario
 from analysis.stats.basics import Floats, Interval
@@ -82,12 +83,6 @@ class Model(ABC):
     statistic: Statistic
     effect: Effect
     """The standardised effect size, by which outcomes are set side by side."""
-    adjusts = False
-    """Whether it takes factors and covariates."""
-    compares_between, compares_within = True, False
-    """Whether a study may plan it if people meet one condition, and if they meet several."""
-    counterpart = ""
-    """The model that takes its place in the kind of design that it does not suit."""
     needs_trials = False
     """Whether it fits single answers, which a table of scores lacks."""
     fallback = ""
@@ -102,6 +97,9 @@ class Model(ABC):
     """Stands under the table of all outcomes."""
     if_means_disagree = ""
     """Explains a significant test beside an interval of the means that includes zero."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
 
     @property
     def tested_effect(self) -> Effect:

@@ -16,7 +16,6 @@ class WelchModel(TwoGroupModel):
     title = "Welch's t test"
     statistic = Statistic("t", has_df=True)
     effect = Effect("Hedges' g", "g")
-    counterpart = "paired-t"
 
     def fit(self, pair: Pair, a: Floats, b: Floats) -> Pair:
         test, (g, interval) = welch(a, b), hedges_g(a, b)

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.export.reading import Export
 from analysis.export.within import groups_in
-from analysis.models import adjusting_models, model_named
+from analysis.models import MODELS, adjusting_models, model_named
 from analysis.models.comparisons import Contrast, present
 from analysis.models.scenario import Scenario
 from analysis.outcomes.exclusions import participant_flow
@@ -200,7 +200,7 @@ def _without_scores(
     """A scenario with its hypotheses and no populations yet, and the arms that an effect moves."""
     contrasts = _contrasts(plan, conditions, stated.contrast)
     scenario = Scenario({}, contrasts, plan.test, plan.alpha, stated.excluded or 0.0, "")
-    levels = levels_of(factors) if model_named(plan.test).adjusts else {}
+    levels = levels_of(factors) if MODELS[plan.test].adjusts else {}
     if stated.term and len(levels) < 2:
         raise UserError(f"--term needs two or more factors and the test {adjusting_models()}.")
     if not stated.term and (len(levels) < 2 or stated.contrast or plan.contrasts):
@@ -227,15 +227,17 @@ def _adjusted(
 ) -> Scenario:
     """The scenario with the covariates' correlation and the model's own assumptions."""
     model, assumption = model_named(plan.test), scenario.assumption
-    if not (model.compares_within if scenario.repetition else model.compares_between):
+    if not (
+        model.listing.compares_within if scenario.repetition else model.listing.compares_between
+    ):
         kind = "within" if scenario.repetition else "between"
-        advice = f"Give --test {model.counterpart}."
+        advice = f"Give --test {model.listing.counterpart}."
         raise UserError(f"The {model.title} does not suit a study {kind} subjects. {advice}")
     if scenario.repetition:
         assumption += "; no gain from the covariates" if plan.covariates else ""
     elif stated.practice is not None:
         raise UserError("--practice is the gain between periods, and needs session.within.")
-    elif plan.covariates and model.adjusts:
+    elif plan.covariates and model.listing.adjusts:
         if stated.correlation is not None:
             correlation, source = stated.correlation, "as stated"
         scenario = replace(scenario, correlation=correlation)

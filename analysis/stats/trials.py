@@ -29,8 +29,8 @@ def log_odds_ratio(a: pd.DataFrame, b: pd.DataFrame) -> TTest:
     too small for few participants.
     """
     _require_people(a, b)
-    estimate = float(special.logit(a["correct"].mean()) - special.logit(b["correct"].mean()))
     pulls = [_pulls_on_log_odds(group) for group in (a, b)]
+    estimate = float(special.logit(a["correct"].mean()) - special.logit(b["correct"].mean()))
     if _share_people(a, b):
         pulls = [pulls[0].sub(pulls[1], fill_value=0)]
     return _test_of(estimate, [(float((np.sort(own) ** 2).sum()), len(own) - 1) for own in pulls])

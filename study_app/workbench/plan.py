@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from analysis.models import model_named
+from analysis.models import MODELS
 from analysis.models.scenario import Scenario
 from analysis.power.scenarios import USUAL_ACCURACY, USUAL_SPREAD, Stated
 from analysis.power.simulation import SampleSize, sample_size
@@ -45,7 +45,7 @@ def _sample_size(key: str, _scenario: Scenario, target: float) -> SampleSize:
 
 def _assumptions(study: Study) -> Stated:
     plan, factors = study.analysis, layout_of(study).factors
-    adjusts = model_named(plan.test).adjusts
+    adjusts = MODELS[plan.test].adjusts
     effects = sum_coded(factors) if adjusts and len(levels_of(factors)) > 1 else {}
     pairs = plan.pairs([arm.name for arm in study.stimuli.conditions])
     terms = {term.replace(":", " × "): term for term in effects}

@@ -25,7 +25,6 @@ class PairedModel(Model):
     and their interactions are the linear model's.
     """
 
-    compares_between, compares_within = False, True
     interval_name, interval_source = "paired", "a paired"
 
     @abstractmethod
@@ -41,7 +40,7 @@ class PairedModel(Model):
 
     @property
     def _unpaired(self) -> TwoGroupModel:
-        model = model_named(self.counterpart)
+        model = model_named(self.listing.counterpart)
         assert isinstance(model, TwoGroupModel)
         return model
 
@@ -52,7 +51,7 @@ class PairedModel(Model):
             if (differences := predictors.differences(values, pair.a, pair.b)) is not None:
                 return self.fit(pair, differences)
             samples = present(values[pair.a]), present(values[pair.b])
-            return self._unpaired.fit(replace(pair, test=self.counterpart), *samples)
+            return self._unpaired.fit(replace(pair, test=self.listing.counterpart), *samples)
 
         if len(levels_of(predictors.factors)) > 1 and list(predictors.factors) == list(values):
             linear = model_named(OF_SCORES).run(comparison, values, predictors)

@@ -16,7 +16,6 @@ class PairedTModel(PairedModel):
     title = "paired t test"
     statistic = Statistic("t", has_df=True)
     effect = Effect("Cohen's dz", "dz")
-    counterpart = "welch"
 
     def fit(self, pair: Pair, differences: Floats) -> Pair:
         test, (dz, interval) = paired_t(differences), cohens_dz(differences)

@@ -19,7 +19,6 @@ class WilcoxonModel(PairedModel):
     details = " (without zero differences; with tie and continuity corrections, or exact)"
     statistic = Statistic("W", half)
     effect = Effect("rank-biserial r", "r", bounded)
-    counterpart = "mann-whitney"
     if_means_disagree = "The test goes by ranks, so it need not agree with the means."
 
     def fit(self, pair: Pair, differences: Floats) -> Pair:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from analysis.formats import bounded, counted, crossed
-from analysis.models import model_named
+from analysis.models import MODELS, model_named
 from analysis.report.text.audit import seen_sentence
 from analysis.results import OutcomeResult, Results
 
@@ -123,7 +123,7 @@ def _fragile_effects(primary: OutcomeResult) -> Iterator[str]:
 
 def _order_effects(primary: OutcomeResult) -> Iterator[str]:
     """With unequal orders, practice can pass for an effect. Much of it can also hide one."""
-    if not primary.periods or model_named(primary.planned.test).adjusts:
+    if not primary.periods or MODELS[primary.planned.test].adjusts:
         return
     for pair, adjusted in zip(primary.planned.pairs, primary.periods.adjusted.pairs, strict=True):
         if None not in (pair.p, adjusted.p) and pair.significant != adjusted.significant:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.formats import listed
-from analysis.models import model_named
+from analysis.models import MODELS, model_named
 from analysis.models.comparisons import Comparison, Pair
 from analysis.report.text import sentences
 from analysis.results import OutcomeResult
@@ -30,7 +30,7 @@ def contrast_checks(result: OutcomeResult) -> Iterator[str]:
     """Each contrast with the period allowed for, and in the first period alone."""
     if not (checks := result.periods):
         return
-    if not model_named(result.planned.test).adjusts:
+    if not MODELS[result.planned.test].adjusts:
         yield sentences.each_contrast(
             "The difference, adjusted for the period and the stimulus set",
             checks.adjusted.pairs,

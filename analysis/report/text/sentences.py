@@ -6,7 +6,7 @@ from typing import TypeVar
 from analysis import formats
 from analysis.export.outline import Outcome
 from analysis.formats import Format, bounded, decimal, p_equals, span
-from analysis.models import model_named
+from analysis.models import MODELS, model_named
 from analysis.models.checks import Check
 from analysis.models.comparisons import Comparison, FactorTest, Group, Pair
 from analysis.results import OutcomeResult
@@ -36,7 +36,7 @@ def contrast_sentences(
             f"{p_equals(omnibus.p, comparison.alpha)}{w}."
         )
     elif comparison.omnibus_problem:
-        name = "Kruskal-Wallis" if model_named(comparison.test).compares_between else "Friedman"
+        name = "Kruskal-Wallis" if MODELS[comparison.test].compares_between else "Friedman"
         yield f"The {name} test was not computed: {comparison.omnibus_problem}."
     style = outcome.show_score if outcome else formats.measure
     for pair in comparison.pairs:

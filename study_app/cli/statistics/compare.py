@@ -52,13 +52,13 @@ def compare(
     groups = split_groups(cells, group, outcome, decimal, missing or [], participant)
     contrasts = groups.contrasts([options.parse_contrast(typed) for typed in contrast or []])
     notes, name = [*groups.notes, *groups.pairing_notes(contrasts)], plan.test
-    if groups.is_repeated and not model.compares_within:
-        name = model.counterpart or DEFAULT_WITHIN
+    if groups.is_repeated and not model.listing.compares_within:
+        name = model.listing.counterpart or DEFAULT_WITHIN
         notes.append(f"People are in several groups, so this is the {model_named(name).title}.")
-    elif not groups.is_repeated and not model.compares_between:
+    elif not groups.is_repeated and not model.listing.compares_between:
         raise UserError(
             f"The {model.title} needs the same people in several groups. Name the column of their "
-            f"ids with --participant, or give --test {model.counterpart}."
+            f"ids with --participant, or give --test {model.listing.counterpart}."
         )
     comparison = comparisons.compare(
         groups.values, contrasts, name, plan.alpha, groups.predictors()
