@@ -24,7 +24,8 @@ Learner = Callable[[Examples], Guesser]
 
 
 def forest(examples: Examples) -> Guesser:
-    model = RandomForestClassifier(TREES, random_state=0)
+    # Otherwise it would take the generator's workers, and start them anew for a few small trees.
+    model = RandomForestClassifier(TREES, random_state=0, n_jobs=1)
     with _unchecked():
         model.fit(examples.quantities, examples.answers, examples.balanced_weights)
 
