@@ -34,6 +34,8 @@ from tests.study_app.servers import Server
 from tests.study_app.sockets import connected
 
 ANSWER_EVERY_SECONDS = 5
+ARRIVALS_A_SECOND = 5
+"""With those who replace a finisher, this stays under the server's limit on newcomers."""
 BUDGET_MILLISECONDS, BUDGET_MEGABYTES = 250, 400
 
 
@@ -109,7 +111,7 @@ async def run_stages(crowd, process, options):
         for size in count(options.participants, options.step):
             # The budgeted crowd is timed as it arrives too; the later ones, once they all have.
             is_first = not seated
-            arrival = options.seconds / 3 if is_first else ANSWER_EVERY_SECONDS
+            arrival = options.seconds / 3 if is_first else options.step / ARRIVALS_A_SECOND
             for _ in range(size - seated):
                 seats.create_task(crowd.seat(arrival))
             seated = size

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.formats import listed
-from analysis.models import OF_SCORES
+from analysis.models import MODELS, OF_SCORES
 from analysis.models.comparisons import Comparison, Pair, Predictors, covariate_column, present
 from analysis.models.linear import LinearModel, with_tests
 from analysis.models.model import Effect, PlannedTests, Tested
@@ -89,7 +89,8 @@ class MixedModel(LinearModel):
             yield f"We analysed {listed(by_trial)} {how}."
         if len(by_trial) < len(tested.outcomes):
             what = "other outcomes" if by_trial else "participants' scores"
-            yield f"We analysed {what} by {LinearModel.title}s{LinearModel(self.listing).described(planned)}."
+            linear = LinearModel(MODELS[OF_SCORES])
+            yield f"We analysed {what} by {linear.title}s{linear.described(planned)}."
 
     def warnings(self, label: str, comparison: Comparison) -> Iterator[str]:
         if not comparison.converged:
