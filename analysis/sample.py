@@ -33,7 +33,6 @@ class Sample:
         listed = {id_key(typed): typed for typed in plan.exclusions.ids}
         unknown = listed.keys() - set(export.participants.index.map(id_key))
         self.unknown_ids = sorted(listed[key] for key in unknown)
-        self.contrasts = plan.pairs(export.design.condition_names)
 
     def covariates_of(self, outcome: str) -> list[str]:
         """An outcome's covariates. A baseline has none, as it is compared to check balance."""

@@ -37,7 +37,8 @@ def samples(world, studies):
 def both_tests(sample):
     values = sample.values(PRIMARY, sample.analysed)
     return {
-        test: compare(values, sample.contrasts, test, 0.05) for test in ("mann-whitney", "welch")
+        test: compare(values, sample.contrasts_of(PRIMARY), test, 0.05)
+        for test in ("mann-whitney", "welch")
     }
 
 
@@ -101,7 +102,8 @@ def coverage(studies):
     covered, equivalent = defaultdict(list), []
     for sample in samples(world, studies):
         ranks, means = both_tests(sample).values()
-        model = checks.trial_model(trials_of(sample), sample.contrasts)[0]
+        contrasts = sample.contrasts_of(PRIMARY)
+        model = checks.trial_model(trials_of(sample), contrasts)[0]
         for name, truth, (low, high) in (
             ("a mean", a, ranks.group("osf").interval),
             ("a difference of means", a - b, ranks.pairs[0].difference_interval),
@@ -111,13 +113,14 @@ def coverage(studies):
         ):
             covered[name].append(low <= truth <= high)
         values = {name: present(v) for name, v in sample.values(PRIMARY, sample.analysed).items()}
-        equivalent.append(checks.equivalence(values, sample.contrasts, a - b, 0.05)[0].p < 0.05)
+        equivalent.append(checks.equivalence(values, contrasts, a - b, 0.05)[0].p < 0.05)
     yield "Equivalence shown when the difference is the margin", np.mean(equivalent), (0, 0.06)
     for spread in (0.0, 0.5):
         world = replace(BASE, item_effect_sd=spread)
         truth = world.accuracy("osf") - world.accuracy("none")
         for sample in samples(world, studies):
-            low, high = checks.item_bootstrap(trials_of(sample), sample.contrasts)[0].interval
+            check = checks.item_bootstrap(trials_of(sample), sample.contrasts_of(PRIMARY))[0]
+            low, high = check.interval
             covered[f"the bootstrap, item-by-condition SD {spread}"].append(low <= truth <= high)
     for name, hits in covered.items():
         yield f"Coverage of {name}", np.mean(hits), (0.93, 0.97)

@@ -105,7 +105,7 @@ def coverage(studies):
     def findings(sample):
         ranks, means, linear = (compared(sample, test) for test in OF_SCORES)
         alone = sample.compare(PRIMARY, sample.analysed, sample.periods["period"] == 1)
-        [gee] = checks.trial_model(trials_of(sample), sample.contrasts)
+        [gee] = checks.trial_model(trials_of(sample), sample.contrasts_of(PRIMARY))
         yield "the paired difference", holds(ranks.pairs[0].difference_interval, changes.mean())
         yield "rank-biserial r", holds(ranks.pairs[0].effect_interval, r)
         yield "Cohen's dz", holds(means.pairs[0].effect_interval, dz)
@@ -121,7 +121,7 @@ def coverage(studies):
         truth = world.mean_accuracy("osf") - world.mean_accuracy("none")
 
         def bootstrap(sample, truth=truth):
-            [check] = checks.item_bootstrap(trials_of(sample), sample.contrasts)
+            [check] = checks.item_bootstrap(trials_of(sample), sample.contrasts_of(PRIMARY))
             yield "the bootstrap", holds(check.interval, truth)
 
         yield from rates(world, studies, bootstrap, COVERAGE, f"Coverage, item-by-arm SD {spread}")

@@ -27,3 +27,8 @@ def how_to_install(error: BaseException | None) -> str | None:
         f"osf-study's folder, run: {python} -m pip install --constraint constraints.txt "
         "--editable ."
     )
+
+
+def cause_of(error: BaseException) -> str:
+    """A failure of someone else's code in words: how to install what it lacks, or its own."""
+    return how_to_install(error) or f"{type(error).__name__}: {error}"

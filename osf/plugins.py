@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 from osf.errors import UserError, suggest
-from osf.installs import how_to_install
+from osf.installs import cause_of
 
 FOLDERS: list[str] = []
 """The folders whose modules researchers' files may import. Workers need them too."""
@@ -72,8 +72,9 @@ def running_plugin(reference: str) -> Iterator[None]:
             raise
         if isinstance(error, UserError):
             raise UserError(f"{reference}: {error}") from error
-        cause = how_to_install(error) or f"{type(error).__name__}: {error}"
-        raise UserError(f"{reference} failed{_line_in(reference, error)}: {cause}") from error
+        raise UserError(
+            f"{reference} failed{_line_in(reference, error)}: {cause_of(error)}"
+        ) from error
 
 
 def _line_in(reference: str, error: BaseException) -> str:

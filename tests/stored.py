@@ -1,7 +1,13 @@
 """Comparing what a release stored with what today's code makes of it."""
 
 import hashlib
+import json
 
+import pytest
+
+from study_app.study import load_study
+from tests.commands import run
+from tests.stimuli.studies import files_of
 from tests.study_app.people import Person
 from tests.study_app.studies import read_table
 
@@ -47,3 +53,24 @@ def assert_keeps_table(found, stored):
     assert holds(found_rows, stored_rows), stored.name
     header = stored.read_text(encoding="utf-8").partition("\n")[0]
     assert found.read_text(encoding="utf-8").startswith(header)
+
+
+def assert_keeps_frozen_bundle(study, stored, manifest):
+    """`study` is a copy of the folder `stored`, and `manifest` is read from it."""
+    assert holds(load_study(study).stimuli.without_wording(), manifest.settings)
+    assert manifest.sha256 in (study / "preregistration.md").read_text(encoding="utf-8")
+    assert "the main phase uses this bundle" in run("generate", study).stdout
+    assert files_of(study / "bundle") == files_of(stored / "bundle")
+
+
+def assert_keeps_scores_and_estimates(study, stored):
+    run("analyse", study / "export", "--out", study / "report")
+    assert_keeps_table(study / "report/scores.csv", stored / "scores.csv")
+    results = json.loads((study / "report/results.json").read_bytes())
+    assert results["deviations"] == []
+    found, expected = (
+        [term["estimate"] for outcome in each["outcomes"] for term in outcome["terms"] or ()]
+        for each in (results, json.loads((stored / "results.json").read_bytes()))
+    )
+    assert len(expected) > 20
+    assert found == pytest.approx(expected)

@@ -11,8 +11,14 @@ from osf.agents.card import read_card
 from stimuli.bundle import read_manifest
 from study_app.study import load_study
 from tests.commands import run
-from tests.stimuli.studies import files_of
-from tests.stored import arrive, as_read, assert_keeps_table, holds
+from tests.stored import (
+    arrive,
+    as_read,
+    assert_keeps_frozen_bundle,
+    assert_keeps_scores_and_estimates,
+    assert_keeps_table,
+    holds,
+)
 from tests.study_app.people import serving
 
 STORED = Path(__file__).parent / "formats/2"
@@ -38,10 +44,7 @@ def test_the_study_file_and_its_bundle_open_whole_and_stay(study):
         for key in [key for key in task if task[key] is None]:
             del task[key]
     assert holds(manifest.model_dump(mode="json"), stored)
-    assert holds(load_study(study).stimuli.without_wording(), manifest.settings)
-    assert manifest.sha256 in (study / "preregistration.md").read_text(encoding="utf-8")
-    assert "the main phase uses this bundle" in run("generate", study).stdout
-    assert files_of(study / "bundle") == files_of(STORED / "bundle")
+    assert_keeps_frozen_bundle(study, STORED, manifest)
 
 
 def test_the_database_gives_the_stored_export(study):
@@ -61,16 +64,7 @@ def test_open_sessions_go_on_with_the_same_pages(study):
 
 @pytest.mark.long
 def test_the_export_gives_the_same_scores_and_estimates(study):
-    run("analyse", study / "export", "--out", study / "report")
-    assert_keeps_table(study / "report/scores.csv", STORED / "scores.csv")
-    results = json.loads((study / "report/results.json").read_bytes())
-    assert results["deviations"] == []
-    found, stored = (
-        [term["estimate"] for outcome in each["outcomes"] for term in outcome["terms"] or ()]
-        for each in (results, stored_json("results.json"))
-    )
-    assert len(stored) > 20
-    assert found == pytest.approx(stored)
+    assert_keeps_scores_and_estimates(study, STORED)
 
 
 def test_the_agent_keeps_its_options_and_scores_what_it_recorded():

@@ -118,9 +118,10 @@ def split_groups(
         notes.append(f"Took each person's mean in each group: {len(numbers)} rows, {count} people.")
     if blank := [number for number in cells if number not in numbers]:
         notes.append(f"{len(blank)} row(s) have no value of '{outcome}', {named_rows(blank)}.")
+    valued = {name: {who for who in own if own[who]} for name, own in members.items()}
     for label in sorted(members):
         name = max(sorted(spellings[label]), key=spellings[label].__getitem__)
-        means = _means_by_person(members, label)
+        means = _means_by_person(members, valued, label)
         values[name], whose[name] = np.array(list(means.values())), list(means)
         if len(spellings[label]) > 1:
             notes.append(f"Took {', '.join(sorted(spellings[label]))} as one group.")
@@ -132,9 +133,10 @@ def split_groups(
     return Groups(values, notes, whose)
 
 
-def _means_by_person(members: dict[str, dict[int, list[float]]], label: str) -> dict[int, float]:
+def _means_by_person(
+    members: dict[str, dict[int, list[float]]], valued: dict[str, set[int]], label: str
+) -> dict[int, float]:
     """A group's values. They are NaN for whoever has one only in a group that shares its people."""
-    valued = {name: {who for who in own if own[who]} for name, own in members.items()}
     linked = sorted({who for own in valued.values() if own & valued[label] for who in own})
     means = {who: fmean(members[label].get(who) or [math.nan]) for who in linked}
     # A blank row alone pairs nobody, so it counts as missing under a number of its own.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from osf.errors import UserError
-from osf.installs import how_to_install
+from osf.installs import cause_of
 from osf.protocols import AgentSpec, Simulator
 from osf.simulators.families import find_env
 
@@ -37,8 +37,7 @@ def make_simulator(spec: AgentSpec) -> Simulator:
     except UserError:
         raise
     except Exception as error:  # Someone else's environment can fail in any way.
-        cause = how_to_install(error) or f"{type(error).__name__}: {error}"
-        raise UserError(f"{spec.env} failed in play: {cause}") from error
+        raise UserError(f"{spec.env} failed in play: {cause_of(error)}") from error
     cause = (
         "It depends on something that reset(seed=...) does not set, such as the clock, an "
         "unseeded generator or an earlier episode. Seed or clear that in reset."
